@@ -1,0 +1,106 @@
+package analyze
+
+import "time"
+
+// A Join says how a client's instants are matched with the server's.
+type Join string
+
+// The joins. JoinAuto takes the first of time, tick and raw that the logs allow.
+const (
+	JoinAuto  Join = ""
+	JoinTime  Join = "time"  // by clocks, corrected to reference time
+	JoinTick  Join = "tick"  // by the client's estimate of the server's tick
+	JoinRaw   Join = "raw"   // by clocks as they were logged
+	JoinMixed Join = "mixed" // only in results: a pooled row whose clients were joined differently
+)
+
+// A View says whether a client controls the entity that it shows.
+type View string
+
+// The views.
+const (
+	Own    View = "own"
+	Remote View = "remote"
+	Pooled View = "pooled" // only for models and verdicts, with Options.PoolViews
+)
+
+// Options narrow and shape an analysis. The zero value is the default analysis.
+type Options struct {
+	// Join forces a join. Empty chooses one for each client.
+	Join Join
+
+	// Servers names the files that are a server's although they have no header
+	// line and their names do not say so.
+	Servers []string
+
+	// Map renames. A key is an entity id in the clients' logs, or CLIENT/ID for
+	// one client alone, and its value the server's id. A key may also be a UDP
+	// address in a proxy's log, and its value the client's node name.
+	Map map[string]string
+
+	// From and To keep a span of each session, counted from the server's first
+	// sample. A zero To means the end.
+	From, To time.Duration
+
+	// These keep only what they name; empty keeps everything. In a name, *
+	// stands for any text. Entities are the server's ids.
+	Sessions, Clients, Entities, Methods []string
+
+	// View keeps only Own or Remote tracks. Empty keeps both.
+	View View
+
+	// Labels keeps only the clients that have all these labels, their own or
+	// their server's.
+	Labels map[string]string
+
+	// By pools by these labels alone; "session" and "client" count as labels.
+	// Empty pools the sessions whose servers' labels agree, seed aside.
+	By []string
+
+	// PoolViews fits own and remote entities in one model.
+	PoolViews bool
+
+	// Baseline is the method that the others are compared with. Empty, or in a
+	// model that lacks it, the analysis chooses.
+	Baseline string
+
+	// MaxEpisodes caps Result.Episodes. Zero means 20.
+	MaxEpisodes int
+
+	// These leave out parts of the result, to save time. SkipModels covers
+	// models and verdicts.
+	SkipModels, SkipEpisodes, SkipBreakdowns bool
+
+	// Blocks fills Row.Blocks and Row.PerSession, from which the uncertainty of
+	// any measure follows.
+	Blocks bool
+
+	// Timelines fills Result.Timelines, at 24 bytes a sample.
+	Timelines bool
+
+	// EachSample is given every joined sample, in a fixed order and from one
+	// goroutine. It must not keep the pointer. An error ends the analysis.
+	EachSample func(*Sample) error
+
+	// Workers is the most goroutines used. Zero means one for each processor,
+	// and 1 stays on the caller's. The result does not depend on it.
+	Workers int
+
+	// Progress is told now and then how far the analysis is, from 0 to 1, and
+	// what it is doing. Calls never overlap.
+	Progress func(stage string, done float64)
+}
+
+// A Sample is one shown position, joined with the truth.
+type Sample struct {
+	Session, Client, Entity, Method string
+	View                            View
+
+	TimeS        float64    // since the server's first sample
+	Shown, Truth [3]float64 // x, y, z
+	Disparity    float64
+	Velocity     float64 // the truth's speed, in units a second
+	Acceleration float64 // the size of the truth's acceleration, in units a second squared
+	Input        string  // the entity's latest input; empty if none was logged
+	Weight       float64 // the client's mean frame time, in seconds
+}

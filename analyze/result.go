@@ -1,0 +1,212 @@
+package analyze
+
+// Schema is the version of Result's JSON form.
+const Schema = 1
+
+// A Result is everything that an analysis found. Distances are in Unit. A
+// figure that is not known is nil, and no figure is NaN or infinite. Every list
+// has a fixed order, and encodes as an array even when it is empty.
+//
+// A pool is a set of clients whose figures may be averaged: see Options.By. Its
+// name lists the labels that define it, such as "build=7 network=wifi", and is
+// empty if there are none.
+type Result struct {
+	Schema int    `json:"schema"`
+	Unit   string `json:"unit"` // empty if no log names one
+
+	// Groups has a row for each session, client, view and method, in that order.
+	Groups []Row `json:"groups"`
+	// Methods has a row for each pool, view and method. Remote comes before
+	// own, and within a pool and view the lowest mean comes first.
+	Methods []Row `json:"methods"`
+
+	Clocks   []Clock   `json:"clocks"`
+	Episodes []Episode `json:"episodes"` // the worst first
+	Models   []Model   `json:"models"`
+	Verdicts []Verdict `json:"verdicts"`
+
+	Sessions    []Session     `json:"sessions"`
+	Breakdowns  []Breakdown   `json:"breakdowns"` // in the order of Methods
+	Pairs       []Pair        `json:"pairs"`
+	Fairness    []Fairness    `json:"fairness"`
+	Corrections []Corrections `json:"corrections"`
+	Hits        []Hits        `json:"hits"`
+	Traffic     []Traffic     `json:"traffic"`
+	Links       []Link        `json:"links"`
+	Markers     []Marker      `json:"markers"`
+
+	// Warnings say what may make a figure wrong. Notes say what was sorted out
+	// without harm. Both may hold names from the logs, as they were written.
+	Warnings []string `json:"warnings"`
+	Notes    []string `json:"notes"`
+
+	// Timelines has an entry for each session, if Options.Timelines is set.
+	Timelines []Timeline `json:"-"`
+}
+
+// Measures say how far a shown position is from the truth, and how it looks.
+type Measures struct {
+	// The disparity. Percentiles are R's type 7.
+	Mean *float64 `json:"mean"`
+	P50  *float64 `json:"p50"`
+	P95  *float64 `json:"p95"`
+	P99  *float64 `json:"p99"`
+	Max  *float64 `json:"max"`
+
+	LagMillis *float64 `json:"lag_ms"`     // the shift that best lines shown up with truth; positive is behind
+	Residual  *float64 `json:"residual"`   // mean distance left once the lag is taken out
+	ViewError *float64 `json:"view_error"` // mean distance to the truth at view_tick
+
+	SnapsPerMin     *float64 `json:"snaps_per_min"`     // jumps, per entity
+	FreezeShare     *float64 `json:"freeze_share"`      // of the time that the truth moves, 0 to 1
+	ReversalsPerMin *float64 `json:"reversals_per_min"` // backward moves, per entity
+}
+
+// A Row holds the measures of one method in one view: on one client in
+// Result.Groups, and over a pool in Result.Methods.
+type Row struct {
+	Session string `json:"session,omitempty"` // only in Groups
+	Client  string `json:"client,omitempty"`  // only in Groups
+	View    View   `json:"view"`
+	Method  string `json:"method"`
+	Join    Join   `json:"join"`
+	Pool    string `json:"pool"`
+
+	// Labels are the server's, overlaid with the client's. In Methods they are
+	// those that all the pool's clients share.
+	Labels map[string]string `json:"labels"`
+
+	// Host marks a hosting player's view, which no pooled figure includes.
+	Host bool `json:"host,omitempty"`
+
+	Samples  int     `json:"samples"`  // joined with the truth
+	Logged   int     `json:"logged"`   // joined or not
+	Coverage float64 `json:"coverage"` // Samples / Logged
+
+	Measures
+
+	// MeanCI is the 95% interval of Mean, by a jackknife over blocks of time.
+	MeanCI *[2]float64 `json:"mean_ci"`
+
+	// Seconds is for how long any of the samples could be joined. In Methods
+	// it is the longest of each session's clients, added over sessions.
+	Seconds  float64 `json:"seconds"`
+	Sessions int     `json:"sessions"` // with joined samples
+	Clients  int     `json:"clients"`  // with joined samples, added over sessions
+
+	MeanSpeed   *float64 `json:"mean_speed"`   // of the truth, in units a second
+	MovingShare *float64 `json:"moving_share"` // of the samples, those whose truth moves
+
+	// ClockBoundMicros is how wrong the alignment of the clocks may be, and
+	// ClockBound that time at MeanSpeed. They are known only for JoinTime. In
+	// Methods they are the worst client's.
+	ClockBoundMicros *float64 `json:"clock_bound_us"`
+	ClockBound       *float64 `json:"clock_bound"`
+
+	// Blocks and PerSession are filled if Options.Blocks is set, PerSession in
+	// Methods only. Parts without joined samples are left out.
+	Blocks     []Part `json:"-"`
+	PerSession []Part `json:"-"`
+}
+
+// A Part is a share of a Row's samples: a session, or a block of time that is
+// long enough to be nearly independent of its neighbours. The rows of one
+// session are all cut at the same instants.
+type Part struct {
+	Session      string
+	StartS, EndS float64
+	Samples      int
+	Within       Measures // of this part alone
+	Without      Measures // of all the others, for a jackknife
+}
+
+// A Session is one run: a server and the logs that were joined to it.
+type Session struct {
+	Name      string            `json:"session"` // never empty: the server's node name if no log gives one
+	Labels    map[string]string `json:"labels"`  // the server's
+	DurationS float64           `json:"duration_s"`
+	Entities  int               `json:"entities"` // on the server
+
+	// Nodes lists every log, also those of which nothing could be joined: the
+	// server, then clients and proxies by name.
+	Nodes []Node `json:"nodes"`
+}
+
+// A Node is one log of a session.
+type Node struct {
+	Name   string            `json:"node"`
+	Role   string            `json:"role"` // server, client or proxy
+	File   string            `json:"file"` // empty for a log in memory
+	Labels map[string]string `json:"labels"`
+	Host   bool              `json:"host,omitempty"`
+
+	Logged       int   `json:"logged"`        // position samples
+	SkippedLines int   `json:"skipped_lines"` // damaged or torn
+	Dropped      int64 `json:"dropped"`       // records that the probe could not write
+	Ended        bool  `json:"ended"`         // the log has an end record
+
+	// The rest is for clients.
+	Join      Join     `json:"join,omitempty"`
+	Samples   int      `json:"samples"` // joined with the truth
+	Coverage  *float64 `json:"coverage"`
+	FrameRate *float64 `json:"frame_rate"` // frames a second
+	Controls  []string `json:"controls"`   // the entities that it marks as its own
+	Unmatched []string `json:"unmatched"`  // ids that the server's log lacks
+}
+
+// A Clock is one node's clock against reference time. Its figures are nil if
+// the log has neither sync records nor a reference clock.
+type Clock struct {
+	Session      string   `json:"session"`
+	Node         string   `json:"node"`
+	OffsetMicros *float64 `json:"offset_us"` // reference time - node's time, at the first exchange
+	DriftPPM     *float64 `json:"drift_ppm"` // positive if the node's clock runs fast
+	BoundMicros  *float64 `json:"bound_us"`  // half the best round trip of this node alone
+	Exchanges    int      `json:"exchanges"`
+	Steps        int      `json:"steps"` // times that the clock jumped
+	Source       string   `json:"source"`
+}
+
+// A Cause is what the logs blame for an episode.
+type Cause string
+
+// The causes of an episode.
+const (
+	CauseUplink      Cause = "uplink"       // the mover's packets did not reach the server
+	CauseDownlink    Cause = "downlink"     // the server's packets did not reach the viewer
+	CauseClientHitch Cause = "client-hitch" // the viewer or the mover stopped running
+	CauseServerHitch Cause = "server-hitch" // the server stopped running
+	CauseMethod      Cause = "method"       // the data came on time, and the method made this of it
+	CauseUnknown     Cause = "unknown"
+)
+
+// An Episode is a span in which a client showed an entity far more wrongly than usual.
+type Episode struct {
+	Session        string  `json:"session"`
+	Client         string  `json:"client"`
+	Entity         string  `json:"entity"`
+	Method         string  `json:"method"` // the one with the highest peak
+	View           View    `json:"view"`
+	StartS         float64 `json:"start_s"`
+	DurationMillis float64 `json:"duration_ms"`
+	Peak           float64 `json:"peak"`
+	PeakS          float64 `json:"peak_s"`
+	Usual          float64 `json:"usual"` // the track's median disparity while moving
+	Cause          Cause   `json:"cause"`
+
+	// Evidence says in a few words what points to the cause.
+	Evidence string `json:"evidence"`
+	// Tracks counts the client's tracks that went wrong at the same time for the
+	// same cause, this one included. They get no episode of their own.
+	Tracks int `json:"tracks"`
+	// Markers holds what testers noted during the episode or just after it.
+	Markers []string `json:"markers"`
+}
+
+// A Marker is a tester's note.
+type Marker struct {
+	Session string  `json:"session"`
+	Node    string  `json:"node"`
+	AtS     float64 `json:"at_s"`
+	Text    string  `json:"text"`
+}
