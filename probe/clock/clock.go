@@ -1,0 +1,34 @@
+// Package clock supplies the monotonic clock that stamps a log, and the SNTP
+// client and responder that relate it to reference time.
+package clock
+
+import "time"
+
+// A Clock tells the time since an origin of its own. It never goes backwards,
+// and is safe for concurrent use.
+type Clock interface {
+	Now() time.Duration
+}
+
+// Func makes a Clock of a function.
+type Func func() time.Duration
+
+// Now calls f.
+func (f Func) Now() time.Duration { return f() }
+
+// System returns the machine's high-resolution monotonic clock. It counts from
+// the start of the process, and ignores changes to the time of day.
+func System() Clock { return system{} }
+
+type system struct{}
+
+func (system) Now() time.Duration { return monotonic() }
+
+// Skewed returns a clock that is offset ahead of base, and gains driftPPM
+// microseconds on it each second, as another machine's clock would.
+func Skewed(base Clock, offset time.Duration, driftPPM float64) Clock {
+	return Func(func() time.Duration {
+		now := base.Now()
+		return now + offset + time.Duration(float64(now)*driftPPM/1e6)
+	})
+}

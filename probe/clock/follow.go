@@ -1,0 +1,82 @@
+package clock
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"time"
+)
+
+// A pace says how often a source is asked: a few times in quick succession,
+// since the first exchanges are slow, and then steadily.
+type pace struct {
+	burst            int
+	burstGap, steady time.Duration
+}
+
+var (
+	labPace = pace{burst: 8, burstGap: 25 * time.Millisecond, steady: 500 * time.Millisecond}
+	// Somebody else's server is asked as an NTP daemon with "iburst" would ask it.
+	publicPace = pace{burst: 4, burstGap: 2 * time.Second, steady: 64 * time.Second}
+)
+
+const (
+	slowestPoll = 1024 * time.Second
+	// After this many failures in a row, the source's name is resolved again.
+	failuresBeforeResolving = 4
+)
+
+// paceFor tells a lab's own source from a public one. An address that did not
+// resolve counts as public.
+func paceFor(source netip.AddrPort) pace {
+	ip := source.Addr().Unmap()
+	if ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast() || source.Port() == DefaultPort {
+		return labPace
+	}
+	return publicPace
+}
+
+// Follow makes exchanges until ctx ends, and reports each one or its failure.
+//
+// A source on loopback, on a private network or on [DefaultPort] is asked twice a
+// second; any other every 64 s. Each kiss of death slows the pace down, and DENY or
+// RSTR ends it. A name keeps its first address while that answers, so that a pool
+// does not mix several servers' clocks.
+func (c Client) Follow(ctx context.Context, report func(Exchange, error)) {
+	address := c.address()
+	var failures int
+	var floor time.Duration // the shortest gap that the source's kisses allow
+	for asked := 1; ; asked++ {
+		exchange, remote, err := c.exchange(ctx, address)
+		if ctx.Err() != nil {
+			return
+		}
+		report(exchange, err)
+
+		pace := paceFor(remote)
+		gap := pace.steady
+		if asked < pace.burst {
+			gap = pace.burstGap
+		}
+		var kiss *KissError
+		switch {
+		case errors.As(err, &kiss):
+			if kiss.Code == "DENY" || kiss.Code == "RSTR" {
+				return
+			}
+			floor = min(2*max(floor, pace.steady, time.Second), slowestPoll)
+		case err != nil:
+			if failures++; failures >= failuresBeforeResolving {
+				address = c.address()
+			}
+		case remote.IsValid():
+			address, failures = remote.String(), 0
+		}
+
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(gap, floor)):
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package clock
+
+import (
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Go's own monotonic clock moves in steps of up to 15.6 ms on Windows, a whole
+// game tick, so the performance counter is read instead.
+var (
+	kernel32         = windows.NewLazySystemDLL("kernel32.dll")
+	queryCounter     = kernel32.NewProc("QueryPerformanceCounter")
+	counterFrequency = readInt64(kernel32.NewProc("QueryPerformanceFrequency")) // counts a second
+	counterStart     = readInt64(queryCounter)
+)
+
+func readInt64(proc *windows.LazyProc) int64 {
+	var value int64
+	_, _, _ = proc.Call(uintptr(unsafe.Pointer(&value))) // neither call can fail since Windows XP
+	return value
+}
+
+func monotonic() time.Duration {
+	counts := readInt64(queryCounter) - counterStart
+	// Whole seconds are split off, since counts × 1e9 overflows within a quarter of an hour.
+	seconds, rest := counts/counterFrequency, counts%counterFrequency
+	return time.Duration(seconds)*time.Second + time.Duration(rest*int64(time.Second)/counterFrequency)
+}

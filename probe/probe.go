@@ -1,0 +1,185 @@
+// Package probe records where a game shows its entities, without disturbing it.
+//
+// Start a probe on the server and on each client, and log every entity's position
+// once a tick or frame. The calls only copy a record into memory; a goroutine of
+// the probe's own writes the log, and another keeps in touch with the time source.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/disparity/disparity/logformat"
+	"github.com/disparity/disparity/probe/clock"
+)
+
+// The roles of a node.
+const (
+	Server = logformat.RoleServer
+	Client = logformat.RoleClient
+	Proxy  = logformat.RoleProxy
+)
+
+// A Header describes the node and the run. Node and Role are required.
+type Header = logformat.Header
+
+const (
+	defaultBuffer     = 1 << 15
+	defaultFlushEvery = 250 * time.Millisecond
+)
+
+// A Config says what a probe logs and where.
+type Config struct {
+	Header Header
+
+	// Path names the log, which must not exist yet. A name that ends in .gz or
+	// .zst is compressed.
+	Path string
+	// Output takes the log when there is no Path. Close does not close it.
+	Output io.Writer
+
+	// NTP is the time source, as HOST:PORT. Empty means none, and the log can then
+	// only be joined by tick.
+	NTP string
+	// Clock stamps the records. Nil means [clock.System].
+	Clock clock.Clock
+
+	// Buffer is how many records may wait for the disk before more are dropped and
+	// counted. Zero means 32,768.
+	Buffer int
+	// FlushEvery is the most of the log that a crash can lose. Zero means 250 ms.
+	FlushEvery time.Duration
+
+	// Warn, if not nil, hears of trouble that the game survives: a full disk, or a time
+	// source that does not answer. It is called from the probe's own goroutines.
+	Warn func(error)
+}
+
+// A Probe writes one node's log. It is safe for concurrent use, and a nil Probe
+// logs nothing.
+type Probe struct {
+	clock clock.Clock
+	queue queue
+
+	stopSync func() // returns once no more exchanges will be logged
+	finish   func() error
+
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Start opens the log and starts to sync. It does not wait for the time source.
+func Start(c Config) (*Probe, error) {
+	if c.Clock == nil {
+		c.Clock = clock.System()
+	}
+	if c.Warn == nil {
+		c.Warn = func(error) {}
+	}
+	if c.Buffer <= 0 {
+		c.Buffer = defaultBuffer
+	}
+	if c.FlushEvery <= 0 {
+		c.FlushEvery = defaultFlushEvery
+	}
+	source := clock.Client{Source: c.NTP, Clock: c.Clock}
+	if c.NTP != "" {
+		if err := source.Validate(); err != nil {
+			return nil, err
+		}
+	}
+	log, err := c.openLog()
+	if err != nil {
+		return nil, err
+	}
+
+	p := &Probe{clock: c.Clock, stopSync: func() {}}
+	p.finish = startSpooler(&p.queue, log, c)
+	if c.NTP != "" {
+		p.stopSync = p.startSync(source, c.Warn)
+	}
+	return p, nil
+}
+
+func (c Config) openLog() (*logformat.Writer, error) {
+	switch {
+	case c.Path != "":
+		return logformat.Create(c.Path, c.Header)
+	case c.Output != nil:
+		return logformat.NewWriter(c.Output, c.Header)
+	}
+	return nil, errors.New("the probe needs a Path or an Output for its log")
+}
+
+// Into returns a probe that hands each record straight to sink, on the caller's
+// goroutine, and drops none. It suits simulations and tests, where nothing waits
+// for real time. It does not sync. A nil local means [clock.System].
+func Into(sink logformat.Sink, local clock.Clock) *Probe {
+	if local == nil {
+		local = clock.System()
+	}
+	p := &Probe{clock: local, stopSync: func() {}}
+	p.queue.sink = sink
+	p.finish = func() error { return p.queue.closeSink(eventAt(logformat.End, local.Now())) }
+	return p
+}
+
+func (p *Probe) startSync(source clock.Client, warn func(error)) (stop func()) {
+	// A lone lost reply is not worth a warning; a refusal or a silence is, once.
+	const failuresBeforeWarning = 3
+	var failures int
+	report := func(e clock.Exchange, err error) {
+		if err == nil {
+			failures = 0
+			p.Sync(e)
+			return
+		}
+		failures++
+		if kiss := (*clock.KissError)(nil); errors.As(err, &kiss) {
+			warn(err)
+		} else if failures == failuresBeforeWarning {
+			warn(fmt.Errorf("%w; logging goes on without it", err))
+		}
+	}
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { source.Follow(ctx, report) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// Sync logs one exchange with a time source. A probe with [Config.NTP] calls it itself.
+func (p *Probe) Sync(e clock.Exchange) {
+	if r := p.At(e.At).begin(logformat.Sync); r != nil {
+		r.OffsetMicros, r.RTTMicros, r.Source = e.Offset.Microseconds(), e.RTT.Microseconds(), e.Source
+		p.queue.commit()
+	}
+}
+
+// Dropped returns how many records could not be written so far.
+func (p *Probe) Dropped() int64 {
+	if p == nil {
+		return 0
+	}
+	return p.queue.dropped.Load()
+}
+
+// Close writes what is left and an end record, and returns the first error that
+// the log met. Later records are ignored, and later calls return the same error.
+func (p *Probe) Close() error {
+	if p == nil {
+		return nil
+	}
+	p.closeOnce.Do(func() {
+		p.stopSync()
+		p.closeErr = p.finish()
+	})
+	return p.closeErr
+}
