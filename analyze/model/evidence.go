@@ -1,0 +1,227 @@
+package model
+
+import "math"
+
+const (
+	// minSeconds is the least time on which anything gets an interval.
+	minSeconds = 5
+	// A run is cut into minBlocks to maxBlocks blocks, each at least
+	// blockMemories correlation times long if it can be.
+	minBlocks     = 3
+	maxBlocks     = 10
+	blockMemories = 3
+)
+
+// evidence is the data as a course in time, with each row weighted.
+type evidence struct {
+	*data
+	timed    bool
+	scale    float64     // makes the mean weight of a row 1
+	weighted [][]moments // [client][method]
+	courses  [][][]level // [method][run][slot]; nil where a run lacks the method
+	seconds  []float64   // by method
+	cuts     map[cutKey]*cut
+}
+
+// level is the weighted sum of one method's rows over half a second.
+type level struct {
+	n   float64
+	sum point
+}
+
+func (l level) mean() point { return l.sum.times(1 / l.n) }
+
+type cutKey struct{ run, blocks int }
+
+// cut is one run in blocks of equal time.
+type cut struct {
+	clients []int
+	groups  [][][]moments // [block][index in clients][method]
+}
+
+func newEvidence(d *data) *evidence {
+	e := &evidence{data: d, weighted: d.emptyGroups(len(d.clients)), seconds: make([]float64, len(d.methods)), cuts: map[cutKey]*cut{}}
+	var weight float64
+	for _, r := range d.runs {
+		for _, s := range r.strips {
+			weight += s.series.weight * s.series.rows()
+			e.timed = e.timed || s.series.first != 0 || s.series.last != 0
+		}
+	}
+	e.scale = d.all.n / weight
+	e.courses = make([][][]level, len(d.methods))
+	for m := range e.courses {
+		e.courses[m] = make([][]level, len(d.runs))
+	}
+	for i := range d.runs {
+		e.addRun(i)
+	}
+	return e
+}
+
+func (s *Series) rows() float64 {
+	n := s.shapes.n
+	for _, merged := range s.merged {
+		n += merged.n
+	}
+	return n
+}
+
+func (e *evidence) addRun(index int) {
+	r := &e.runs[index]
+	spans := make([][2]float64, len(e.methods))
+	for i := range r.strips {
+		s := &r.strips[i]
+		if e.courses[s.method][index] == nil {
+			e.courses[s.method][index] = make([]level, len(r.slots))
+			spans[s.method] = [2]float64{math.Inf(1), math.Inf(-1)}
+		}
+		spans[s.method] = [2]float64{min(spans[s.method][0], s.series.first), max(spans[s.method][1], s.series.last)}
+		course, weight := e.courses[s.method][index], s.series.weight*e.scale
+		e.eachCell(r, s, func(at int, m *moments) {
+			e.weighted[s.client][s.method].merge(m, weight)
+			course[at].n += m.n * weight
+			course[at].sum = course[at].sum.plus(m.mean.times(m.n * weight))
+		})
+	}
+	for m, span := range spans {
+		var occupied float64
+		for _, l := range e.courses[m][index] {
+			occupied += slotSeconds * float64(count(l.n > 0))
+		}
+		e.seconds[m] += min(occupied, span[1]-span[0])
+	}
+}
+
+// blockOf returns the block that holds slot at, of a run of that many slots.
+func blockOf(at, slots, blocks int) int { return at * blocks / slots }
+
+func (e *evidence) cut(key cutKey) *cut {
+	if c := e.cuts[key]; c != nil {
+		return c
+	}
+	r := &e.runs[key.run]
+	c := &cut{groups: make([][][]moments, key.blocks)}
+	for i := range r.strips {
+		s := &r.strips[i]
+		if i == 0 || s.client != r.strips[i-1].client {
+			c.clients = append(c.clients, s.client)
+			for b, groups := range e.emptyGroups(key.blocks) {
+				c.groups[b] = append(c.groups[b], groups)
+			}
+		}
+		e.eachCell(r, s, func(at int, m *moments) {
+			c.groups[blockOf(at, len(r.slots), key.blocks)][len(c.clients)-1][s.method].merge(m, s.series.weight*e.scale)
+		})
+	}
+	e.cuts[key] = c
+	return c
+}
+
+// signal gives a half second's value, if it has one.
+type signal func(run, at int) (value float64, ok bool)
+
+// memory returns the correlation time of s in slots, (1 + ρ)/(1 − ρ) for its
+// lag-1 autocorrelation ρ taken as at least 0, and how many values it has.
+func (e *evidence) memory(s signal) (slots float64, n int) {
+	var sum float64
+	var values []float64 // NaN where there is none, and between runs
+	for run, r := range e.runs {
+		for at := range r.slots {
+			value, ok := s(run, at)
+			if ok {
+				sum += value
+				n++
+			} else {
+				value = math.NaN()
+			}
+			values = append(values, value)
+		}
+		values = append(values, math.NaN())
+	}
+	var squares, lagged float64
+	previous, mean := 0.0, sum/float64(n)
+	for _, value := range values {
+		if math.IsNaN(value) {
+			previous = 0
+			continue
+		}
+		value -= mean
+		squares += value * value
+		lagged += value * previous
+		previous = value
+	}
+	if !(lagged > 0) {
+		return 1, n
+	}
+	return (squares + lagged) / (squares - lagged), n
+}
+
+// blocks returns how many blocks a run is cut into for a signal with that memory.
+func (e *evidence) blocks(run int, memory float64) int {
+	slots := len(e.runs[run].slots)
+	return min(slots, max(minBlocks, int(min(maxBlocks, float64(slots)/(blockMemories*memory)))))
+}
+
+// blockLevels returns the sums of method m in each block of a run.
+func (e *evidence) blockLevels(m, run, blocks int) []level {
+	levels := make([]level, blocks)
+	course := e.courses[m][run]
+	for at, l := range course {
+		block := &levels[blockOf(at, len(course), blocks)]
+		block.n += l.n
+		block.sum = block.sum.plus(l.sum)
+	}
+	return levels
+}
+
+func (e *evidence) level(m, run, at int) (l level, ok bool) {
+	if course := e.courses[m][run]; course != nil {
+		l = course[at]
+	}
+	return l, l.n > 0
+}
+
+// means returns every method's mean disparity, by method.
+func (e *evidence) means() []Method {
+	methods := make([]Method, len(e.methods))
+	for m, name := range e.methods {
+		mean := e.mean(m)
+		mean.value += e.origin.y
+		methods[m] = Method{Name: name, Seconds: e.seconds[m], Mean: mean.estimate()}
+	}
+	return methods
+}
+
+func (e *evidence) mean(m int) uncertain {
+	memory, _ := e.memory(func(run, at int) (float64, bool) {
+		l, ok := e.level(m, run, at)
+		return l.mean().y, ok
+	})
+	var blocks []level
+	var n, sum float64
+	for run := range e.runs {
+		for _, block := range e.blockLevels(m, run, e.blocks(run, memory)) {
+			if block.n > 0 {
+				blocks = append(blocks, block)
+				n += block.n
+				sum += block.sum.y
+			}
+		}
+	}
+	mean := uncertain{value: sum / n}
+	if e.seconds[m] < minSeconds {
+		return mean
+	}
+	var squares float64
+	for _, block := range blocks {
+		shift := (sum-block.sum.y)/(n-block.n) - mean.value
+		squares += shift * shift
+	}
+	mean.se, mean.df = jackknifeSE(squares, len(blocks)), len(blocks)-1
+	return mean
+}
+
+func jackknifeSE(squares float64, blocks int) float64 {
+	return math.Sqrt(squares * float64(blocks-1) / float64(blocks))
+}

@@ -1,0 +1,142 @@
+package model
+
+import "math"
+
+// Shapes holds the R² of a straight line of disparity on four functions of
+// velocity v. One is nil where that function, or disparity, does not vary.
+type Shapes struct {
+	Linear      *float64 `json:"linear"`      // v
+	Quadratic   *float64 `json:"quadratic"`   // v²
+	Log         *float64 `json:"log"`         // log(1 + v)
+	Exponential *float64 `json:"exponential"` // exp(v)
+}
+
+// lineSums are the sums of one function x of velocity, about its first value.
+type lineSums struct{ origin, x, xx, xy float64 }
+
+func (l *lineSums) add(x, y float64) {
+	x -= l.origin
+	l.x += x
+	l.xx += x * x
+	l.xy += x * y
+}
+
+func (l lineSums) scaled(by float64) lineSums {
+	return lineSums{l.origin * by, l.x * by, l.xx * by * by, l.xy * by}
+}
+
+// shapeSums accumulates the three curved shapes.
+type shapeSums struct {
+	n, y, originY       float64
+	square, log, growth lineSums
+	// growth sums exp(v - expShift), which has the same R² and cannot overflow.
+	expShift float64
+}
+
+func newShapeSums(origin point) shapeSums {
+	s := shapeSums{originY: origin.y}
+	if math.Abs(origin.v) > expHeadroom {
+		s.expShift = origin.v
+	}
+	s.square.origin = origin.v * origin.v
+	s.log.origin, s.growth.origin = s.slowCurves(origin.v)
+	return s
+}
+
+const (
+	knotsPerUnit = 32
+	knotCount    = 1024
+	// expHeadroom is the largest exponent summed; its square is far from overflow.
+	expHeadroom = 100
+)
+
+// knots let a short Taylor series replace math.Log1p and math.Exp at usual
+// speeds. Those two would cost more than all the rest of a row.
+var knots = func() (k [knotCount]struct{ log, slope, exp float64 }) {
+	for i := range k {
+		v := float64(i) / knotsPerUnit
+		k[i].log, k[i].slope, k[i].exp = math.Log1p(v), 1/(1+v), math.Exp(v)
+	}
+	return k
+}()
+
+// add takes a row whose disparity y is already about originY.
+func (s *shapeSums) add(v, y float64) {
+	var log, growth float64
+	if v >= 0 && v < (knotCount-1)/knotsPerUnit && s.expShift == 0 {
+		i := int(v*knotsPerUnit + 0.5)
+		k := &knots[i&(knotCount-1)]
+		d := v - float64(i)*(1.0/knotsPerUnit) // at most 1/64: both series are good to 3e-12
+		u := d * k.slope
+		dd, uu := d*d, u*u
+		log = k.log + u + uu*((u*(1.0/3)-0.5)+uu*(u*0.2-0.25))
+		growth = k.exp * (1 + d + dd*((0.5+d*(1.0/6))+dd*(1.0/24+d*(1.0/120))))
+	} else {
+		log, growth = s.slowCurves(v)
+	}
+	s.n++
+	s.y += y
+	s.square.add(v*v, y)
+	s.log.add(log, y)
+	s.growth.add(growth, y)
+}
+
+func (s *shapeSums) slowCurves(v float64) (log, growth float64) {
+	if v-s.expShift > expHeadroom {
+		s.growth = s.growth.scaled(math.Exp(s.expShift - v))
+		s.expShift = v
+	}
+	// Far below the largest speed a row adds nothing, and subnormal numbers are slow.
+	if v-s.expShift > -3*expHeadroom {
+		growth = math.Exp(v - s.expShift)
+	}
+	return math.Log1p(v), growth
+}
+
+// shapesOf pools sums, whose rows have the moments all about origin.
+func shapesOf(sums []shapeSums, all *moments, origin point) Shapes {
+	expShift := math.Inf(-1)
+	for _, s := range sums {
+		expShift = max(expShift, s.expShift)
+	}
+	var lines [3]moments // with the function of velocity in the place of velocity
+	for _, s := range sums {
+		for i, l := range [3]lineSums{s.square, s.log, s.growth.scaled(math.Exp(s.expShift - expShift))} {
+			c := cell{n: s.n, sum: point{v: l.x, y: s.y}, products: products{vv: l.xx, vy: l.xy}}
+			m := c.moments(point{v: l.origin, y: s.originY - origin.y})
+			lines[i].merge(&m, 1)
+		}
+	}
+	if !varies(all.vv, all.n, origin.v+all.mean.v) {
+		return Shapes{}
+	}
+	curve := func(m moments) *float64 { return lineR2(m.vv, m.vy, m.mean.v, all, origin) }
+	return Shapes{
+		Linear:      lineR2(all.vv, all.vy, origin.v+all.mean.v, all, origin),
+		Quadratic:   curve(lines[0]),
+		Log:         curve(lines[1]),
+		Exponential: curve(lines[2]),
+	}
+}
+
+// lineR2 is the R² of disparity on a predictor with those sums and that mean.
+func lineR2(xx, xy, mean float64, all *moments, origin point) *float64 {
+	if !varies(xx, all.n, mean) || !disparityVaries(all, origin) {
+		return nil
+	}
+	return finite(min(1, xy/xx*xy/all.yy))
+}
+
+// disparityVaries allows for the rounding of double precision only: a large
+// offset with small noise is still worth a fit.
+func disparityVaries(m *moments, origin point) bool {
+	return varies(m.yy, m.n, 1e-6*(origin.y+m.mean.y))
+}
+
+// finite returns x, or nil if JSON could not hold it.
+func finite(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}

@@ -1,0 +1,131 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// significance is the chance of any false verdict in one Result.
+const significance = 0.05
+
+// Outcome is what a comparison found.
+type Outcome string
+
+// The outcomes of a comparison.
+const (
+	Closer  Outcome = "closer"
+	Farther Outcome = "farther"
+	// Same means that the two methods' disparities agree to rounding.
+	Same Outcome = "same"
+	// Undecided means that there is too little evidence, or none that can be used.
+	Undecided Outcome = "undecided"
+)
+
+// Verdict compares the disparity of Method with that of Against.
+type Verdict struct {
+	Method  string  `json:"method"`
+	Against string  `json:"against"`
+	Outcome Outcome `json:"outcome"`
+	// Difference is Method less Against at equal velocity: negative is closer.
+	// Its interval is for this comparison alone.
+	Difference Estimate `json:"difference"`
+	// P is adjusted for all the Result's comparisons by Holm's method; nil without an interval.
+	P *float64 `json:"p"`
+	// DF is the degrees of freedom: the number of blocks less one.
+	DF int `json:"df"`
+	// Paired is whether both methods ran on the same tracks at the same time.
+	// If not, the difference includes that between their tracks.
+	Paired bool `json:"paired"`
+	// Text says it in a sentence, with the methods' names between backticks.
+	Text string `json:"text"`
+}
+
+// rank returns the indexes of methods, closest first.
+func rank(methods []Method) []int {
+	order := make([]int, len(methods))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(methods[a].Mean.Value, methods[b].Mean.Value) })
+	return order
+}
+
+func (r *Result) judge(j *jackknife, ranking []int, unit string) {
+	for place, m := range ranking {
+		if m != 0 {
+			r.Verdicts = append(r.Verdicts, j.compare(m, 0))
+		}
+		if place == 0 && m != 0 && ranking[1] != 0 {
+			r.Verdicts = append(r.Verdicts, j.compare(m, ranking[1]))
+		}
+	}
+	tested := holm(r.Verdicts)
+	var unpaired []Verdict
+	for i := range r.Verdicts {
+		v := &r.Verdicts[i]
+		if v.P == nil {
+			continue
+		}
+		if *v.P < significance {
+			v.Outcome = Farther
+			if v.Difference.Value < 0 {
+				v.Outcome = Closer
+			}
+		}
+		v.Text = verdictSentence(v, unit, tested)
+		if !v.Paired {
+			unpaired = append(unpaired, *v)
+		}
+	}
+	if len(unpaired) > 0 {
+		pairs := fmt.Sprintf("`%s` and `%s`", unpaired[0].Method, unpaired[0].Against)
+		if len(unpaired) > 1 {
+			pairs += fmt.Sprintf(" (like %d of the other pairs)", len(unpaired)-1)
+		}
+		r.warn("%s never ran on the same track at the same time, so their difference may be that of the "+
+			"entities or runs and its interval may be too narrow: log both methods for one entity", pairs)
+	}
+}
+
+// compare returns a verdict with either its final text or an unadjusted P.
+func (j *jackknife) compare(a, b int) Verdict {
+	u, paired := j.difference(a, b)
+	v := Verdict{Method: j.methods[a], Against: j.methods[b], Outcome: Undecided, Difference: Estimate{Value: u.value}, Paired: paired}
+	pair := fmt.Sprintf("`%s` and `%s`", v.Method, v.Against)
+	level := j.origin.y + j.all.mean.y
+	rounding := 1e-9*math.Sqrt(max(0, j.all.yy)/j.all.n) + 1e-14*math.Abs(level)
+	switch seconds := min(j.seconds[a], j.seconds[b]); {
+	case j.family[a] != j.family[b]:
+		v.Text = fmt.Sprintf("no verdict on %s: no client ran both, so the methods cannot be told from the clients", pair)
+	case seconds < minSeconds:
+		v.Text = fmt.Sprintf("too little evidence on %s: %.1f s of samples, and a verdict needs %d s", pair, math.Floor(seconds*10)/10, minSeconds)
+	case u.df < minBlocks-1 || finite(u.se) == nil:
+		v.Text = fmt.Sprintf("too little evidence on %s: one of them ran for only a small part of the time", pair)
+	case math.Abs(u.value) <= rounding && u.se <= rounding:
+		v.Outcome, v.Difference, v.DF = Same, Estimate{CI: &[2]float64{}}, u.df
+		v.Text = pair + " are equally close"
+	default:
+		v.Difference, v.DF = u.estimate(), u.df
+		v.P = finite(twoSidedP(u.value/u.se, float64(u.df)))
+	}
+	return v
+}
+
+// holm adjusts the verdicts' P by Holm's step-down method, and returns how many have one.
+func holm(verdicts []Verdict) int {
+	var ps []*float64
+	for _, v := range verdicts {
+		if v.P != nil {
+			ps = append(ps, v.P)
+		}
+	}
+	slices.SortStableFunc(ps, func(a, b *float64) int { return cmp.Compare(*a, *b) })
+	var floor float64
+	for i, p := range ps {
+		floor = max(floor, min(1, *p*float64(len(ps)-i)))
+		*p = floor
+	}
+	return len(ps)
+}
