@@ -1,158 +1,177 @@
 package logformat
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
-	"strings"
+
+	"github.com/disparity/disparity/logformat/internal/jsonline"
+	"github.com/disparity/disparity/logformat/internal/text"
 )
 
-// ErrNotLog is wrapped by the error for a file that is no log at all.
+// ErrNotLog is wrapped by the error for a file that is no log at all, as
+// opposed to a log that cannot be read.
 var ErrNotLog = errors.New("not a log")
 
-// A LineError says what is wrong with one line of a file.
-type LineError struct {
-	File string
-	Line int // counted from 1
-	Err  error
-}
-
-func (e LineError) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
-
-// Unwrap returns the cause.
-func (e LineError) Unwrap() error { return e.Err }
-
-// A Reader streams the records of one log.
+// A Reader streams the records of one log, in the order of the file.
+// It is not safe for concurrent use.
 type Reader struct {
-	name     string
-	lines    *bufio.Scanner
-	line     int
-	again    bool
+	input
+	assembler
 	header   Header
 	inferred bool
 	record   Record
-	names    map[string]string
-	skipped  int
-	first    []LineError
+
+	layouts layouts         // of the JSON lines so far
+	path    []step          // scratch for learning one
+	object  jsonline.Object // the latest line that had no layout
+	keys    map[string]field
+	csv     *csvLog // nil for JSON Lines
+	row     row
+
+	latest      instant // of the latest record
+	repeatedAt  int     // the line of a repeated header, until the record after it
+	sawSample   bool
+	typedSample *LineError // the first position that was ignored for its type
 }
 
-// NewReader reads the header of the log in r; name is the file's.
+// An instant is a record's time and tick.
+type instant struct {
+	micros, tick     int64
+	hasTime, hasTick bool
+}
+
+// NewReader reads the start of a log: JSON Lines or CSV, in any common encoding,
+// plain or compressed. name is the file's. It appears in errors, and gives
+// the node and role of a log that has no header.
+//
+// The error matches [ErrNotLog] if r holds something else.
 func NewReader(r io.Reader, name string) (*Reader, error) {
-	rd := &Reader{name: name, lines: bufio.NewScanner(r), names: map[string]string{}}
-	var h struct {
-		Format, Session, Node, Addr, Unit, Clock string
-		Role                                     Role
-		TickRate                                 float64 `json:"tick_rate"`
-		TickBits                                 int     `json:"tick_bits"`
-		Labels                                   map[string]string
-		Entity                                   any
+	in, err := openInput(r, name)
+	if err != nil {
+		return nil, err
 	}
-	if !rd.lines.Scan() || json.Unmarshal(rd.lines.Bytes(), &h) != nil || h.Format != "disparity" && h.Entity == nil {
-		return nil, fmt.Errorf("%s: %w", name, ErrNotLog)
+	reader := &Reader{input: in, assembler: newAssembler(), keys: map[string]field{}}
+	if err := reader.start(); err != nil {
+		reader.close()
+		return nil, err
 	}
-	rd.line = 1
-	rd.header = Header{h.Session, h.Node, h.Role, h.Addr, h.Unit, h.TickRate, h.TickBits, h.Labels, h.Clock == "reference"}
-	if h.Format == "" {
-		node := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
-		rd.header, rd.inferred, rd.again, rd.line = Header{Node: node, Role: RoleClient}, true, true, 0
-		if strings.Contains(node, "server") {
-			rd.header.Role = RoleServer
-		}
-	}
-	return rd, nil
+	return reader, nil
 }
 
-// Header returns the log's header.
+// Header returns the log's header. For a file without one, the node is the
+// file's name, and is the server if that name contains "server".
 func (r *Reader) Header() Header { return r.header }
 
-// HeaderInferred reports whether the header was made up from the file's name.
+// HeaderInferred reports whether the header comes from the file's name.
 func (r *Reader) HeaderInferred() bool { return r.inferred }
 
-// Next advances to the next record.
+// Next advances to the next record. It passes over unknown types, and over
+// lines that cannot be used, which [Reader.Skipped] reports. It returns false
+// at the end of the log, or when [Reader.Err] has a reason to stop.
 func (r *Reader) Next() bool {
-	for r.again || r.lines.Scan() {
-		r.again = false
-		r.line++
-		known, err := r.parse(r.lines.Bytes())
-		if known {
-			return true
-		}
-		if err != nil {
-			if r.skipped++; len(r.first) < 10 {
-				r.first = append(r.first, LineError{r.name, r.line, err})
+	for !r.done {
+		if r.layouts.root != nil && r.repeatedAt == 0 {
+			if size := r.layouts.parse(r.lines.Window(), &r.record); size > 0 {
+				r.lines.Consume(size, 1)
+				r.line, r.latest = r.lines.Number(), r.record.instant()
+				return true
 			}
+		}
+		if r.nextLine() {
+			return true
 		}
 	}
 	return false
 }
 
-func (r *Reader) parse(line []byte) (bool, error) {
-	var l struct {
-		Type, Entity, Method, Source, Action, ID, Target, Client, Addr, Dir, Drop, Text string
-		X, Y, Z, VY, VZ, Distance                                                       float64
-		VX, View_tick                                                                   *float64
-		T_us, Tick                                                                      *int64
-		Own, Hit                                                                        bool
-		Offset_us, Rtt_us, Of_tick, Sent_bytes, Received_bytes                          int64
-		Bytes, Delay_us, Late_us, Count                                                 int64
-	}
-	if err := json.Unmarshal(line, &l); err != nil {
-		return false, err
-	}
-	t := slices.Index(typeNames[:], l.Type)
-	if l.Type == "" {
-		t = 0
-	}
-	if t < 0 {
-		return false, nil
-	}
-	if t == 0 && l.Method == "" {
-		l.Method = DefaultMethod
-	}
-	c := &r.record
-	*c = Record{Type: Type(t), Own: l.Own, Hit: l.Hit, Entity: r.intern(l.Entity), Method: r.intern(l.Method), X: l.X, Y: l.Y, Z: l.Z,
-		OffsetMicros: l.Offset_us, RTTMicros: l.Rtt_us, Source: l.Source, Action: r.intern(l.Action), Distance: l.Distance,
-		OfTick: l.Of_tick, ID: l.ID, Target: r.intern(l.Target), SentBytes: l.Sent_bytes, ReceivedBytes: l.Received_bytes,
-		Client: r.intern(l.Client), Addr: r.intern(l.Addr), Dir: Direction(l.Dir), Bytes: l.Bytes, DelayMicros: l.Delay_us,
-		LateMicros: l.Late_us, Drop: l.Drop, Text: l.Text, Count: l.Count}
-	if c.HasTime = l.T_us != nil; c.HasTime {
-		c.TimeMicros = *l.T_us
-	}
-	if c.HasTick = l.Tick != nil; c.HasTick {
-		c.Tick = *l.Tick
-	}
-	if c.HasViewTick = l.View_tick != nil; c.HasViewTick {
-		c.ViewTick = *l.View_tick
-	}
-	if c.HasVelocity = l.VX != nil; c.HasVelocity {
-		c.VX, c.VY, c.VZ = *l.VX, l.VY, l.VZ
-	}
-	return true, nil
-}
-
-func (r *Reader) intern(s string) string {
-	if known, ok := r.names[s]; ok {
-		return known
-	}
-	r.names[s] = s
-	return s
-}
-
-// Record returns the record that Next found, valid until the next call of Next.
+// Record returns the record that Next found, which the next call overwrites.
+// Its strings may be kept, and equal names share their memory. A sample's or
+// correction's Method is never empty.
 func (r *Reader) Record() *Record { return &r.record }
 
-// Line returns the line of the current record, counted from 1.
+// Line returns the line on which the record starts, counted from 1.
 func (r *Reader) Line() int { return r.line }
 
-// Err returns the error that stopped Next, or nil at the end of the log.
-func (r *Reader) Err() error { return r.lines.Err() }
+// Err returns what stopped Next early: a read error, a limit, or content that
+// is ambiguous. The records read until then should not be relied on.
+func (r *Reader) Err() error { return r.err }
 
-// Skipped returns how many lines could not be used so far, and the first few.
-func (r *Reader) Skipped() (count int, first []LineError) { return r.skipped, r.first }
+// Skipped returns how many lines could not be used so far, and the first ten
+// of them. A compressed stream that is cut off counts as one.
+func (r *Reader) Skipped() (count int, first []LineError) { return r.skipped, r.firstSkips }
 
-// Close releases the reader. It does not close the underlying file.
-func (r *Reader) Close() error { return nil }
+// Close frees the reader's buffers. It does not close what it was reading.
+func (r *Reader) Close() error {
+	r.close()
+	return nil
+}
+
+func (r *Record) instant() instant { return instant{r.TimeMicros, r.Tick, r.HasTime, r.HasTick} }
+
+// nextLine reads one line the general way, and reports whether it held a record.
+func (r *Reader) nextLine() bool {
+	if len(r.lines.Window()) == 0 {
+		r.finishLog()
+		return false
+	}
+	read := r.readJSON
+	if r.csv != nil {
+		read = r.readCSV
+	}
+	found, err := read()
+	if found && r.repeatedAt != 0 {
+		err = r.checkContinues()
+	}
+	if err != nil {
+		r.reject(err)
+		return false
+	}
+	if found {
+		r.latest = r.record.instant()
+		r.sawSample = r.sawSample || r.record.Type == Sample
+	}
+	return found
+}
+
+// assembleRow makes the record of the current row, unless its type is unknown.
+func (r *Reader) assembleRow() (found bool, err error) {
+	t, known := r.row.recordType()
+	if known {
+		err = r.assemble(&r.record, t, &r.row)
+		return err == nil, err
+	}
+	if r.typedSample == nil && r.row.given&positionFields == positionFields {
+		err := fmt.Errorf("every position has a type, such as %q, and so is taken for an unknown event; rename that field",
+			text.Excerpt(r.row.values[fieldType]))
+		r.typedSample = &LineError{r.name, r.line, err}
+	}
+	return false, nil
+}
+
+// checkContinues tells the next part of a log, which repeats the header, from
+// another run that was appended to the file and has its own clock.
+func (r *Reader) checkContinues() error {
+	const disorderMicros, disorderTicks = 100_000, 8
+	before, after := r.latest, r.record.instant()
+	restarted := before.hasTick && after.hasTick && after.tick < before.tick-disorderTicks
+	if before.hasTime && after.hasTime {
+		restarted = after.micros < before.micros-disorderMicros
+	}
+	if restarted {
+		r.line = r.repeatedAt
+		return fatal{errors.New("the header is repeated and time starts again, so another run was appended; split the file at this line")}
+	}
+	r.repeatedAt = 0
+	return nil
+}
+
+func (r *Reader) finishLog() {
+	r.finish()
+	if r.typedSample != nil && !r.sawSample {
+		r.skip(r.typedSample.Line, r.typedSample.Err)
+	}
+	if err := r.fractions.check(); err != nil && r.err == nil {
+		r.err = fmt.Errorf("%s: %w", r.name, err)
+	}
+}

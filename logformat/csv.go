@@ -1,0 +1,152 @@
+package logformat
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/disparity/disparity/logformat/internal/csvrows"
+	"github.com/disparity/disparity/logformat/internal/text"
+)
+
+var errMaybeTorn = errors.New("the last line has no line end, so its last value may be cut short; add one if it is whole")
+
+// A csvLog is the state of a log that is a table.
+type csvLog struct {
+	rows     *csvrows.Rows
+	names    []string
+	fields   []field // by column
+	contents []csvrows.Content
+	tail     csvrows.Tail
+}
+
+func isFieldName(name string) bool { return fieldNamed(name) != noField }
+
+func columnFields(heading csvrows.Heading) (fields fieldSet) {
+	for _, name := range heading.Names {
+		if f := fieldNamed(name); f != noField {
+			fields |= 1 << f
+		}
+	}
+	return fields
+}
+
+// startCSV prepares for the rows below heading.
+func (r *Reader) startCSV(heading csvrows.Heading) error {
+	c := &csvLog{names: heading.Names}
+	// Without a type every row is a sample, and a column such as id is the user's own.
+	wanted := whenFields | typeFields[Sample].required | typeFields[Sample].optional
+	if columnFields(heading).has(fieldType) {
+		wanted = 1<<fieldFormat - 1
+	}
+	for _, name := range heading.Names {
+		f := fieldNamed(name)
+		if !wanted.has(f) {
+			f = noField
+		} else if slices.Contains(c.fields, f) {
+			return LineError{r.name, r.lines.Number(), errTwoColumns(f.String())}
+		}
+		c.fields, c.contents = append(c.fields, f), append(c.contents, contentOf(f))
+	}
+	c.rows = csvrows.New(r.lines, heading, c.contents)
+	r.csv, r.style.CommaUsual = c, heading.Separator == ';'
+	for column, cell := range c.rows.Preview() {
+		if f := c.fields[column]; f != noField {
+			r.preview(f, cell.Text, false)
+		}
+	}
+	return nil
+}
+
+func errTwoColumns(name string) error {
+	return fmt.Errorf("two columns are named %s; rename or remove one", name)
+}
+
+func contentOf(f field) csvrows.Content {
+	switch {
+	case f == noField:
+		return csvrows.Unused
+	case fieldSpecs[f].kind == kindReal || fieldSpecs[f].shift > 0:
+		return csvrows.Reals
+	case fieldSpecs[f].kind.isNumber():
+		return csvrows.Integers
+	}
+	return csvrows.Text
+}
+
+// readCSV reads one row.
+func (r *Reader) readCSV() (found bool, err error) {
+	c := r.csv
+	cells, err := c.rows.Next()
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	r.line = c.rows.Line()
+	if err == nil {
+		err = r.cutCSV(cells)
+	}
+	if err == nil {
+		found, err = r.assembleRow()
+	}
+	if !found {
+		if isHeading, err := r.laterHeading(); isHeading {
+			return false, err
+		}
+	}
+	return found, err
+}
+
+// cutCSV fills r.row.
+func (r *Reader) cutCSV(cells []csvrows.Cell) error {
+	c, last := r.csv, len(cells)-1
+	r.row.reset()
+	for column, cell := range cells {
+		if f := c.fields[column]; f != noField && cell.Missing() {
+			r.row.set(f, nil)
+		} else if f != noField {
+			r.row.set(f, cell.Text)
+		}
+	}
+	if r.lines.Unterminated() && r.mayBeTorn(last, cells[last]) {
+		return errMaybeTorn
+	}
+	c.tail.Add(cells[last])
+	return nil
+}
+
+// mayBeTorn judges the last cell of a file that does not end in a line end.
+func (r *Reader) mayBeTorn(column int, cell csvrows.Cell) bool {
+	t, known := r.row.recordType()
+	used := whenFields | 1<<fieldType | typeFields[t].required | typeFields[t].optional
+	if r.cutOff() || !known && r.csv.fields[column] == fieldType {
+		return true
+	}
+	return used.has(r.csv.fields[column]) && !r.csv.tail.LooksWhole(cell, r.csv.contents[column])
+}
+
+// laterHeading judges a row that held no record, in case it is column names or a header.
+func (r *Reader) laterHeading() (isHeading bool, err error) {
+	line := text.Trim(r.csv.rows.Raw())
+	if object := bytes.TrimLeft(line, "# "); r.cutJSON(object) == nil && r.row.isHeader() {
+		return true, r.laterHeader()
+	}
+	heading, known := csvrows.ParseHeading(line, isFieldName)
+	switch {
+	case slices.Equal(heading.Names, r.csv.names):
+		r.repeatedAt = r.line
+		return true, nil
+	case endsInNames(heading.Names, r.csv.names):
+		r.repeatedAt = r.line
+		return true, errors.New("the line is torn, and the column names are repeated right behind it")
+	case known >= 3 && columnFields(heading)&whenFields != 0:
+		return true, fatal{errors.New("another table starts here, with other columns; split the file at this line")}
+	}
+	return false, nil
+}
+
+// endsInNames reports whether cells end in names, of which the first may have merged with a torn cell.
+func endsInNames(cells, names []string) bool {
+	return len(cells) >= len(names) && slices.Equal(cells[len(cells)-len(names)+1:], names[1:])
+}
