@@ -174,5 +174,5 @@ func (d *data) accelerationVaries(g design) bool {
 	if g.velocity {
 		left -= within.va * within.va / within.vv
 	}
-	return left > 1e-9*d.all.aa && varies(left, d.all.n, d.origin.a+d.all.mean.a)
+	return left > 1e-9*d.all.aa && variesAtAll(left, d.all.n, d.origin.a+d.all.mean.a)
 }

@@ -10,7 +10,8 @@ type likelihood struct {
 	rows    float64
 	within  triangle
 	clients []clientMean
-	largest float64 // the most rows that a client has
+	// The fewest and the most rows that a client has.
+	smallest, largest float64
 
 	factored triangle // at the ratio last evaluated
 	floors   []float64
@@ -19,11 +20,12 @@ type likelihood struct {
 func newLikelihood(g design, byClient [][]moments) *likelihood {
 	size := g.fixed() + 1
 	l := &likelihood{design: g, within: newTriangle(size), factored: newTriangle(size), floors: make([]float64, size)}
+	l.smallest = math.Inf(1)
 	for _, groups := range byClient {
 		c := g.addWithin(l.within, groups, 1)
 		l.clients = append(l.clients, c)
 		l.rows += c.n
-		l.largest = max(l.largest, c.n)
+		l.smallest, l.largest = min(l.smallest, c.n), max(l.largest, c.n)
 	}
 	return l
 }
@@ -86,11 +88,18 @@ const (
 
 func (l *likelihood) ratio(t float64) float64 { return math.Expm1(t) / l.largest }
 
-// scan evaluates the criteria at every scanStep of t.
+// scan evaluates the criteria at every scanStep of t. Once the ratio outweighs
+// even the smallest client's noise they have at most one more minimum, so it
+// stops when both are rising there, and beyond the reach of any interval.
 func (l *likelihood) scan() []criteria {
 	grid := []criteria{l.at(0)}
+	leastML := grid[0].ml
 	for t := scanStep; l.random && t <= scanEnd; t += scanStep {
-		grid = append(grid, l.at(l.ratio(t)))
+		previous, c := grid[len(grid)-1], l.at(l.ratio(t))
+		grid, leastML = append(grid, c), min(leastML, c.ml)
+		if l.ratio(t)*l.smallest > 10 && c.reml > previous.reml && c.ml > max(previous.ml, leastML+chiSquared95) {
+			break
+		}
 	}
 	return grid
 }
@@ -108,31 +117,10 @@ func (l *likelihood) optimum(grid []criteria, criterion func(criteria) float64) 
 		return 0, atZero
 	}
 	low, high := float64(max(best-1, 0))*scanStep, float64(best+1)*scanStep
-	t, least = minimise(low, high, 1e-8, func(t float64) float64 { return criterion(l.at(l.ratio(t))) })
-	if atZero <= least+1e-14*(math.Abs(least)+l.rows) {
+	start := sample{float64(best) * scanStep, criterion(grid[best])}
+	found := minimise(low, high, 1e-7, start, func(t float64) float64 { return criterion(l.at(l.ratio(t))) })
+	if atZero <= found.f+1e-14*(math.Abs(found.f)+l.rows) {
 		return 0, atZero
 	}
-	return t, least
-}
-
-// minimise finds the least value of f between low and high by golden section.
-func minimise(low, high, tolerance float64, f func(float64) float64) (x, least float64) {
-	const inner = 1 / math.Phi
-	a, b := high-inner*(high-low), low+inner*(high-low)
-	fa, fb := f(a), f(b)
-	for high-low > tolerance {
-		if fa <= fb {
-			high, b, fb = b, a, fa
-			a = high - inner*(high-low)
-			fa = f(a)
-		} else {
-			low, a, fa = a, b, fb
-			b = low + inner*(high-low)
-			fb = f(b)
-		}
-	}
-	if fa <= fb {
-		return a, fa
-	}
-	return b, fb
+	return found.x, found.f
 }

@@ -82,3 +82,6 @@ func (m *moments) merge(other *moments, weight float64) {
 func varies(squares, n, mean float64) bool {
 	return squares > n*(1e-14*mean*mean+1e-24)
 }
+
+// variesAtAll is like varies, but allows only for the rounding of double precision.
+func variesAtAll(squares, n, mean float64) bool { return varies(squares, n, 1e-6*mean) }

@@ -1,12 +1,15 @@
 package model
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // chiSquared95 is the 95% point of χ² with one degree of freedom.
 const chiSquared95 = 3.841458820694124
 
-// profileNodes gives the interpolation about eight digits on the widest range of t.
-const profileNodes = 33
+// profileNodes is how many nodes interpolate a range of t to about eight digits.
+func profileNodes(width float64) int { return 11 + int(2.5*width) }
 
 // profile is the 95% likelihood region: all parameters whose ML deviance is
 // within chiSquared95 of the least. A profile interval is the region's extent
@@ -27,9 +30,9 @@ func newProfile(l *likelihood, grid []criteria, best, limit float64, terms []ter
 	p := &profile{likelihood: l, nodes: []float64{0}}
 	if l.random {
 		low, high := l.region(grid, best, limit)
-		p.nodes = make([]float64, profileNodes)
+		p.nodes = make([]float64, profileNodes(high-low))
 		for i := range p.nodes {
-			p.nodes[i] = low + (high-low)*(1-math.Cos(math.Pi*float64(i)/(profileNodes-1)))/2
+			p.nodes[i] = low + (high-low)*(1-math.Cos(math.Pi*float64(i)/float64(len(p.nodes)-1)))/2
 		}
 	}
 	p.mix = make([]float64, len(p.nodes))
@@ -57,7 +60,8 @@ func (l *likelihood) region(grid []criteria, best, limit float64) (low, high flo
 		}
 	}
 	edge := func(inside, outside float64) float64 {
-		for range 10 {
+		// With many clients the region is narrow, and must still hold several nodes.
+		for math.Abs(outside-inside) > 1e-6+math.Abs(inside-best)/4 {
 			if middle := (inside + outside) / 2; l.at(l.ratio(middle)).ml <= limit {
 				inside = middle
 			} else {
@@ -74,13 +78,13 @@ func (l *likelihood) region(grid []criteria, best, limit float64) (low, high flo
 
 // seek sets mix for t by the barycentric formula.
 func (p *profile) seek(t float64) {
+	if i := slices.Index(p.nodes, t); i >= 0 {
+		clear(p.mix)
+		p.mix[i] = 1
+		return
+	}
 	var sum float64
 	for i, node := range p.nodes {
-		if t == node {
-			clear(p.mix)
-			p.mix[i] = 1
-			return
-		}
 		weight := float64(1-2*(i%2)) / (t - node)
 		if i == 0 || i == len(p.nodes)-1 {
 			weight /= 2
@@ -88,8 +92,9 @@ func (p *profile) seek(t float64) {
 		p.mix[i] = weight
 		sum += weight
 	}
+	scale := 1 / sum
 	for i := range p.mix {
-		p.mix[i] /= sum
+		p.mix[i] *= scale
 	}
 }
 
@@ -113,8 +118,7 @@ func (p *profile) extent(tolerance float64, end func(t, slack, side float64) flo
 		}
 		if last := len(p.nodes) - 1; last > 0 {
 			low, high := p.nodes[max(best-1, 0)], p.nodes[min(best+1, last)]
-			_, refined := minimise(low, high, tolerance*(high-low)+1e-13, inward)
-			least = min(least, refined)
+			least = minimise(low, high, tolerance*(high-low)+1e-13, sample{p.nodes[best], least}, inward).f
 		}
 		interval[i] = -side * least
 	}

@@ -34,63 +34,35 @@ type shapeSums struct {
 }
 
 func newShapeSums(origin point) shapeSums {
-	s := shapeSums{originY: origin.y}
-	if math.Abs(origin.v) > expHeadroom {
-		s.expShift = origin.v
-	}
-	s.square.origin = origin.v * origin.v
-	s.log.origin, s.growth.origin = s.slowCurves(origin.v)
+	s := shapeSums{originY: origin.y, expShift: origin.v}
+	s.square.origin, s.log.origin, s.growth.origin = origin.v*origin.v, math.Log1p(origin.v), 1
 	return s
 }
 
-const (
-	knotsPerUnit = 32
-	knotCount    = 1024
-	// expHeadroom is the largest exponent summed; its square is far from overflow.
-	expHeadroom = 100
-)
-
-// knots let a short Taylor series replace math.Log1p and math.Exp at usual
-// speeds. Those two would cost more than all the rest of a row.
-var knots = func() (k [knotCount]struct{ log, slope, exp float64 }) {
-	for i := range k {
-		v := float64(i) / knotsPerUnit
-		k[i].log, k[i].slope, k[i].exp = math.Log1p(v), 1/(1+v), math.Exp(v)
-	}
-	return k
-}()
+// expHeadroom is the largest exponent summed; its square is far from overflow.
+const expHeadroom = 100
 
 // add takes a row whose disparity y is already about originY.
 func (s *shapeSums) add(v, y float64) {
-	var log, growth float64
-	if v >= 0 && v < (knotCount-1)/knotsPerUnit && s.expShift == 0 {
-		i := int(v*knotsPerUnit + 0.5)
-		k := &knots[i&(knotCount-1)]
-		d := v - float64(i)*(1.0/knotsPerUnit) // at most 1/64: both series are good to 3e-12
-		u := d * k.slope
-		dd, uu := d*d, u*u
-		log = k.log + u + uu*((u*(1.0/3)-0.5)+uu*(u*0.2-0.25))
-		growth = k.exp * (1 + d + dd*((0.5+d*(1.0/6))+dd*(1.0/24+d*(1.0/120))))
-	} else {
-		log, growth = s.slowCurves(v)
+	exponent := v - s.expShift
+	if exponent > expHeadroom {
+		s.growth = s.growth.scaled(math.Exp(-exponent))
+		s.expShift, exponent = v, 0
+	}
+	// Far below the largest speed a row adds nothing, and subnormal numbers are slow.
+	var growth float64
+	if exponent > -expHeadroom {
+		growth = fastExp(exponent)
+	}
+	log := math.NaN()
+	if v > -1 {
+		log = fastLog(1 + v)
 	}
 	s.n++
 	s.y += y
 	s.square.add(v*v, y)
 	s.log.add(log, y)
 	s.growth.add(growth, y)
-}
-
-func (s *shapeSums) slowCurves(v float64) (log, growth float64) {
-	if v-s.expShift > expHeadroom {
-		s.growth = s.growth.scaled(math.Exp(s.expShift - v))
-		s.expShift = v
-	}
-	// Far below the largest speed a row adds nothing, and subnormal numbers are slow.
-	if v-s.expShift > -3*expHeadroom {
-		growth = math.Exp(v - s.expShift)
-	}
-	return math.Log1p(v), growth
 }
 
 // shapesOf pools sums, whose rows have the moments all about origin.
@@ -121,16 +93,14 @@ func shapesOf(sums []shapeSums, all *moments, origin point) Shapes {
 
 // lineR2 is the R² of disparity on a predictor with those sums and that mean.
 func lineR2(xx, xy, mean float64, all *moments, origin point) *float64 {
-	if !varies(xx, all.n, mean) || !disparityVaries(all, origin) {
+	if !variesAtAll(xx, all.n, mean) || !disparityVaries(all, origin) {
 		return nil
 	}
 	return finite(min(1, xy/xx*xy/all.yy))
 }
 
-// disparityVaries allows for the rounding of double precision only: a large
-// offset with small noise is still worth a fit.
 func disparityVaries(m *moments, origin point) bool {
-	return varies(m.yy, m.n, 1e-6*(origin.y+m.mean.y))
+	return variesAtAll(m.yy, m.n, origin.y+m.mean.y)
 }
 
 // finite returns x, or nil if JSON could not hold it.
