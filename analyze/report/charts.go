@@ -1,0 +1,210 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/report/internal/chart"
+	"github.com/disparity/disparity/analyze/report/internal/doc"
+)
+
+// A Plot is one static chart as an SVG file.
+type Plot struct {
+	Name string // a file name, such as ranking-remote.svg, that holds no text from the logs
+	SVG  []byte
+}
+
+// A chartKind draws one chart for a ranking, or returns nil if the logs cannot support it.
+type chartKind func(*summary, ranking) chart.Figure
+
+var plotFiles = []struct {
+	name string
+	draw chartKind
+}{
+	{"ranking", (*summary).rankingChart}, {"distribution", (*summary).distributionChart},
+	{"clients", (*summary).clientChart}, {"smoothness", (*summary).smoothnessChart},
+	{"velocity", (*summary).velocityChart}, {"acceleration", (*summary).accelerationChart},
+	{"input", (*summary).inputChart},
+}
+
+// Plots returns the HTML report's static charts. With several pools, the names
+// end in the pool's number, counted in the order of Result.Methods.
+func Plots(result *analyze.Result) []Plot {
+	s := newSummary(result)
+	var styles chart.Styles
+	s.assignStyles(&styles)
+	var plots []Plot
+	for i, p := range s.pools {
+		suffix := ".svg"
+		if len(s.pools) > 1 {
+			suffix = fmt.Sprintf("-%d.svg", i+1)
+		}
+		for _, r := range p.views {
+			for _, file := range plotFiles {
+				if figure := file.draw(s, r); figure != nil {
+					plots = append(plots, Plot{file.name + "-" + string(r.view) + suffix, []byte(chart.Standalone(figure, &styles))})
+				}
+			}
+		}
+	}
+	return plots
+}
+
+// assignStyles gives the methods their colours in the order of the rankings.
+func (s *summary) assignStyles(styles *chart.Styles) {
+	for _, row := range s.Methods {
+		styles.Index(row.Method)
+	}
+}
+
+// charts draws the kinds for each of the rankings.
+func (s *summary) charts(rankings []ranking, kinds ...chartKind) doc.Charts {
+	var figures doc.Charts
+	for _, r := range rankings {
+		for _, kind := range kinds {
+			if figure := kind(s, r); figure != nil {
+				figures = append(figures, figure)
+			}
+		}
+	}
+	return figures
+}
+
+func (s *summary) chartTitle(r ranking, what string) string {
+	return s.subject(r.pool, r.view) + ": " + what
+}
+
+func (s *summary) meanAxis() string { return "mean disparity (" + s.unit() + ")" }
+
+func (s *summary) rankingChart(r ranking) chart.Figure {
+	f := chart.Rows{
+		Title:   s.chartTitle(r, "methods ranked"),
+		Caption: "Mean disparity with its 95% interval. Shorter is closer to the server.",
+		Axis:    s.meanAxis(),
+	}
+	for _, row := range r.measured() {
+		f.Rows = append(f.Rows, chart.Row{Name: row.Method, Value: *row.Mean, Whisker: row.MeanCI, Text: s.distance.Format(row.Mean)})
+	}
+	if len(f.Rows) == 0 {
+		return nil
+	}
+	return f
+}
+
+func (s *summary) distributionChart(r ranking) chart.Figure {
+	f := chart.Rows{
+		Title:   s.chartTitle(r, "distribution"),
+		Caption: "Median, middle half (box), p5 to p95 (whisker) and p99 (marker).",
+		Axis:    "disparity (" + s.unit() + ")",
+	}
+	for _, b := range s.breakdowns(r) {
+		if q := b.Quantiles; len(q) == 101 {
+			f.Rows = append(f.Rows, chart.Row{
+				Name: b.Method, Value: q[50], Box: &[2]float64{q[25], q[75]}, Whisker: &[2]float64{q[5], q[95]},
+				Marks: q[99:100], Text: "max " + s.distance.Format(&q[100]),
+			})
+		}
+	}
+	if len(f.Rows) == 0 {
+		return nil
+	}
+	return f
+}
+
+// mostHeatClients bounds the heat map of a pool of many sessions.
+const mostHeatClients = 64
+
+func (s *summary) clientChart(r ranking) chart.Figure {
+	clients := s.byClient(filter(s.Groups, func(g analyze.Row) bool { return g.Pool == r.pool && g.View == r.view && g.Mean != nil }))
+	if len(clients) == 0 {
+		return nil
+	}
+	caption := "Mean disparity in " + s.unit() + " that each client saw. Stronger colour is further off."
+	if len(clients) > mostHeatClients {
+		caption += fmt.Sprintf(" These are the worst %d of %d clients.", mostHeatClients, len(clients))
+		worst := func(rows []analyze.Row) float64 {
+			return *slices.MaxFunc(rows, func(a, b analyze.Row) int { return cmp.Compare(*a.Mean, *b.Mean) }).Mean
+		}
+		slices.SortStableFunc(clients, func(a, b []analyze.Row) int { return cmp.Compare(worst(b), worst(a)) })
+		clients = clients[:mostHeatClients]
+	}
+	var names []string
+	for _, rows := range clients {
+		names = append(names, s.client(rows[0]))
+	}
+	g := newGrid(r.methods(), names)
+	for _, row := range slices.Concat(clients...) {
+		g.set(row.Method, s.client(row), row.Mean)
+	}
+	return g.heat(s.chartTitle(r, "method by client"), caption)
+}
+
+func (g grid) heat(title, caption string) chart.Figure {
+	if len(g.rows) == 0 || len(g.columns) == 0 {
+		return nil
+	}
+	return chart.Heat{Title: title, Caption: caption, Rows: g.rows, Columns: g.columns, Values: g.values}
+}
+
+func (s *summary) inputChart(r ranking) chart.Figure {
+	g, remark := s.inputGrid(r)
+	return g.heat(s.chartTitle(r, "by input"), "Mean disparity in "+s.unit()+" while each input"+remark+" was the mover's latest.")
+}
+
+func (s *summary) smoothnessChart(r ranking) chart.Figure {
+	f := chart.XY{
+		Title:   s.chartTitle(r, "error against smoothness"),
+		Caption: "The lower left is best: close to the server, and without jumps.",
+		X:       chart.Axis{Label: "snaps a minute"},
+		Y:       chart.Axis{Label: s.meanAxis()},
+	}
+	for _, row := range r.measured() {
+		if row.SnapsPerMin != nil {
+			point := chart.Point{X: *row.SnapsPerMin, Y: *row.Mean, Label: row.Method}
+			f.Series = append(f.Series, chart.Series{Name: row.Method, Scatter: true, Points: []chart.Point{point}})
+		}
+	}
+	if len(f.Series) == 0 {
+		return nil
+	}
+	return f
+}
+
+func (s *summary) velocityChart(r ranking) chart.Figure {
+	return s.trendChart(r, "velocity", "/s", "Mean disparity in bins of speed, and each method's line through all its samples. "+
+		"A method that only trails has its lag as its slope.",
+		func(b analyze.Breakdown) ([]analyze.Bin, *analyze.Line) { return b.BySpeed, b.SpeedLine })
+}
+
+func (s *summary) accelerationChart(r ranking) chart.Figure {
+	return s.trendChart(r, "acceleration", "/s²", "Mean disparity in bins of acceleration, and each method's line through all its samples. "+
+		"Speed is not allowed for here; the model does that.",
+		func(b analyze.Breakdown) ([]analyze.Bin, *analyze.Line) { return b.ByAcceleration, b.AccelerationLine })
+}
+
+func (s *summary) trendChart(r ranking, predictor, per, caption string, of func(analyze.Breakdown) ([]analyze.Bin, *analyze.Line)) chart.Figure {
+	f := chart.XY{
+		Title: s.chartTitle(r, "against "+predictor), Caption: caption,
+		X: chart.Axis{Label: fmt.Sprintf("the server's %s (%s%s)", predictor, s.unit(), per)},
+		Y: chart.Axis{Label: s.meanAxis()},
+	}
+	for _, b := range s.breakdowns(r) {
+		bins, line := of(b)
+		series := chart.Series{Name: b.Method, Scatter: true}
+		for _, bin := range bins {
+			series.Points = append(series.Points, chart.Point{X: bin.At, Y: bin.Mean})
+		}
+		if line != nil {
+			series.Trend = &[2]float64{line.Intercept, line.Slope}
+		}
+		if len(bins) > 0 {
+			f.Series = append(f.Series, series)
+		}
+	}
+	if len(f.Series) == 0 {
+		return nil
+	}
+	return f
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/disparity/disparity/analyze/internal/plain"
+	"github.com/disparity/disparity/analyze/report/internal/doc"
+)
+
+func (s *summary) episodeTables() []doc.Block {
+	t := newTable("The worst moments, with disparity in "+s.unit(), 0,
+		"at s", "viewer", "entity", "method", "peak", "usual", "for ms", "cause", "evidence")
+	for _, i := range []int{1, 2, 3, 7, 8} {
+		t.Columns[i].Number = false
+	}
+	for i, e := range s.Episodes {
+		evidence := []string{e.Evidence}
+		if e.Tracks > 1 {
+			evidence = append(evidence, fmt.Sprintf("%d tracks went wrong", e.Tracks))
+		}
+		for _, marker := range e.Markers {
+			evidence = append(evidence, "marker: "+marker)
+		}
+		t.Add(instant(e.StartS), s.node(e.Session, e.Client), e.Entity, e.Method, s.distance.Format(&e.Peak), s.distance.Format(&e.Usual),
+			whole(&e.DurationMillis), string(e.Cause), strings.TrimPrefix(strings.Join(evidence, "; "), "; "))
+		t.RowData = append(t.RowData, "episode "+strconv.Itoa(i))
+	}
+	markers := newTable("Testers' markers", 3, "at s", "node", "text")
+	markers.Columns[0].Number = true
+	for i, m := range s.Markers {
+		markers.Add(instant(m.AtS), s.node(m.Session, m.Node), m.Text)
+		markers.RowData = append(markers.RowData, "marker "+strconv.Itoa(i))
+	}
+	return append(ifAny(t), ifAny(markers)...)
+}
+
+func (s *summary) correctionTable() []doc.Block {
+	t := newTable("Predictions put right, with distances in "+s.unit(), 2, "client", "method", "count", "a minute", "mean", "p95", "max")
+	for _, c := range s.Corrections {
+		t.Add(s.node(c.Session, c.Client), c.Method, plain.Count(c.Count), tenths(c.PerMin),
+			s.distance.Format(&c.Mean), s.distance.Format(&c.P95), s.distance.Format(&c.Max))
+	}
+	return ifAny(t)
+}
+
+func (s *summary) hitTable() []doc.Block {
+	t := newTable("Shots, as the shooter and the server judged them", 1,
+		"client", "shots", "agreed", "both hit", "denied", "server only", "unjudged", "confirmed", "behind cover")
+	for _, h := range s.Hits {
+		t.Add(s.node(h.Session, h.Client), plain.Count(h.Shots), plain.Percent(h.Agreement), plain.Count(h.BothHit), plain.Count(h.ClientOnly),
+			plain.Count(h.ServerOnly), plain.Count(h.Unjudged), plain.Percent(h.Confirmed), s.length(h.BehindCover))
+	}
+	return ifAny(t, doc.Note("Denied hits are those that only the shooter saw, and confirmed is the share of its hits that stood. "+
+		"Behind cover is how far a victim was, on average, from where the shooter showed it."))
+}
+
+func (s *summary) trafficTables() []doc.Block {
+	nodes := newTable("Bytes a second, as each node logged them", 2, "node", "role", "sent", "received")
+	for _, t := range s.Traffic {
+		nodes.Add(s.node(t.Session, t.Node), t.Role, whole(&t.SentPerS), whole(&t.ReceivedPerS))
+	}
+	links := newTable("Packets at the proxy", 2, "client", "direction", "packets", "dropped", "share", "bytes/s", "mean delay ms", "p95 delay ms")
+	for _, l := range s.Links {
+		links.Add(s.node(l.Session, l.Client), l.Dir, plain.Count(l.Packets), plain.Count(l.Dropped),
+			plain.Percent(new(float64(l.Dropped)/float64(l.Packets))), whole(l.BytesPerS), tenths(l.MeanDelayMillis), tenths(l.P95DelayMillis))
+	}
+	return append(ifAny(nodes), ifAny(links)...)
+}
+
+func (s *summary) clockTables() []doc.Block {
+	clocks := newTable("Clocks, against reference time", 2, "node", "source", "exchanges", "bound ms", "drift ppm", "steps", "offset s")
+	for _, c := range s.Clocks {
+		clocks.Add(s.node(c.Session, c.Node), cmp.Or(c.Source, plain.Missing), plain.Count(c.Exchanges),
+			plain.Decimals(3).Format(scaled(c.BoundMicros, 1e-3)), plain.Decimals(1).Round(c.DriftPPM), plain.Count(c.Steps), offset(c.OffsetMicros))
+	}
+	logs := newTable("Coverage", 4, "node", "role", "join", "remarks", "samples", "joined", "frames/s")
+	for _, session := range s.Sessions {
+		for _, n := range session.Nodes {
+			var remarks []string
+			remark := func(applies bool, text string) {
+				if applies {
+					remarks = append(remarks, text)
+				}
+			}
+			remark(n.Host, "hosts the game")
+			remark(n.SkippedLines > 0, plain.Plural(n.SkippedLines, "line")+" skipped")
+			remark(n.Dropped > 0, plain.Plural(int(n.Dropped), "record")+" dropped")
+			remark(!n.Ended, "no end record")
+			remark(len(n.Unmatched) > 0, "not on the server: "+someOf(n.Unmatched))
+			logs.Add(s.node(session.Name, n.Name), n.Role, cmp.Or(string(n.Join), plain.Missing), strings.Join(remarks, "; "),
+				plain.Count(n.Logged), plain.Percent(n.Coverage), whole(n.FrameRate))
+		}
+	}
+	note := doc.Note("The bound is half the best sync round trip: how wrong the clock may still be after correction. " +
+		"A client's and the server's add up.")
+	return append(ifAny(clocks, note), ifAny(logs)...)
+}
+
+// offset keeps its milliseconds even when it is the time since 1970.
+func offset(micros *float64) string {
+	if !plain.Known(micros) {
+		return plain.Missing
+	}
+	return strconv.FormatFloat(*micros/1e6, 'f', 3, 64)
+}
+
+func someOf(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), plain.Count(len(names)-most))
+}

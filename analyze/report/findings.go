@@ -1,0 +1,189 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/internal/plain"
+)
+
+// overview says what was analysed, and how it was joined.
+func (s *summary) overview() string {
+	var seconds float64
+	clients := 0
+	for _, session := range s.Sessions {
+		seconds += session.DurationS
+		clients += len(filter(session.Nodes, func(n analyze.Node) bool { return n.Role == "client" }))
+	}
+	what := plain.Plural(len(s.Sessions), "session")
+	if len(s.Sessions) == 1 {
+		what = "Session " + s.Sessions[0].Name
+	}
+	if len(s.pools) == 1 && s.pools[0].name != "" {
+		what += " (" + s.pools[0].name + ")"
+	}
+	return fmt.Sprintf("%s: %s, %s. %s", what, timeSpan(seconds), plain.Plural(clients, "client"), s.joining())
+}
+
+func timeSpan(seconds float64) string {
+	if seconds < 120 || seconds > 1e9 {
+		return plain.Quantity(&seconds, "s")
+	}
+	return (time.Duration(seconds+0.5) * time.Second).String()
+}
+
+func (s *summary) joining() string {
+	var joined, logged int
+	var joins []string
+	var bound *float64
+	for _, g := range s.Groups {
+		joined, logged = joined+g.Samples, logged+g.Logged
+		join := map[analyze.Join]string{analyze.JoinTime: "synced time", analyze.JoinTick: "tick", analyze.JoinRaw: "raw time"}[g.Join]
+		if join != "" && !slices.Contains(joins, join) {
+			joins = append(joins, join)
+		}
+		if g.ClockBoundMicros != nil && (bound == nil || *g.ClockBoundMicros > *bound) {
+			bound = g.ClockBoundMicros
+		}
+	}
+	if joined == 0 {
+		return "No sample could be joined."
+	}
+	text := fmt.Sprintf("%s of %s joined by %s", plain.Percent(new(float64(joined)/float64(logged))),
+		plain.Plural(logged, "sample"), strings.Join(joins, " or "))
+	if bound != nil && *bound > 0 {
+		text += ", with clocks good to " + plain.Quantity(scaled(bound, 1e-3), "ms")
+	}
+	return text + "."
+}
+
+// mostPoolsInFindings keeps the findings to a few sentences.
+const mostPoolsInFindings = 4
+
+func (s *summary) findings() []string {
+	var sentences []string
+	for _, p := range s.pools[:min(len(s.pools), mostPoolsInFindings)] {
+		for _, r := range p.views {
+			if len(s.pools) == 1 {
+				sentences = append(sentences, strings.TrimSpace(s.closest(r)+" "+s.evidence(r)), s.smoothness(r))
+			} else {
+				sentences = append(sentences, s.closest(r))
+			}
+		}
+	}
+	if more := len(s.pools) - mostPoolsInFindings; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("The tables have %s.", plain.Plural(more, "more pool")))
+	}
+	return filter(append(sentences, s.unfairness(), s.worstMoment()), func(text string) bool { return text != "" })
+}
+
+func (s *summary) closest(r ranking) string {
+	rows, subject := r.measured(), s.subject(r.pool, r.view)
+	if len(rows) == 0 {
+		return subject + ": no sample could be joined with the server's."
+	}
+	best, worst := rows[0], rows[len(rows)-1]
+	if len(rows) > 1 {
+		return fmt.Sprintf("%s: %s has the lowest mean disparity, %s, and %s the highest, %s.",
+			subject, best.Method, s.length(best.Mean), worst.Method, s.length(worst.Mean))
+	}
+	text := fmt.Sprintf("%s: shown %s from the server's position on average, and within %s in 95%% of samples.",
+		subject, s.length(best.Mean), s.length(best.P95))
+	if lag := best.LagMillis; lag != nil && *lag >= 0.5 {
+		text += fmt.Sprintf(" The view runs %s ms behind.", whole(lag))
+	} else if lag != nil && *lag <= -0.5 {
+		text += fmt.Sprintf(" The view runs %s ms ahead.", whole(scaled(lag, -1)))
+	}
+	return text
+}
+
+// evidence says whether the closest method's lead over the next can be believed.
+func (s *summary) evidence(r ranking) string {
+	rows := r.measured()
+	if len(rows) < 2 {
+		return ""
+	}
+	first, second := rows[0].Method, rows[1].Method
+	for _, v := range s.Verdicts {
+		if v.Pool != r.pool || v.View != r.view {
+			continue
+		}
+		ahead := v.Method == first && v.Baseline == second && v.Finding == "closer" ||
+			v.Method == second && v.Baseline == first && v.Finding == "further"
+		switch {
+		case ahead:
+			return fmt.Sprintf("Its lead over %s is beyond noise.", second)
+		case v.Method == first && v.Baseline == second, v.Method == second && v.Baseline == first:
+			return fmt.Sprintf("There is too little evidence that it beats %s.", second)
+		}
+	}
+	return ""
+}
+
+// visibleSnaps is the rate, per minute, from which a method counts as jumpy in the findings.
+const visibleSnaps = 1
+
+// smoothness warns when the closest method pays for its place with jumps.
+func (s *summary) smoothness(r ranking) string {
+	rows := r.measured()
+	if len(rows) == 0 || rows[0].SnapsPerMin == nil || *rows[0].SnapsPerMin < visibleSnaps {
+		return ""
+	}
+	snaps := plain.Number(rows[0].SnapsPerMin)
+	if len(rows) == 1 {
+		return fmt.Sprintf("An entity snaps %s times a minute.", snaps)
+	}
+	text := fmt.Sprintf("But %s snaps %s times a minute.", rows[0].Method, snaps)
+	smoothest := rows[0]
+	for _, row := range rows {
+		if row.SnapsPerMin != nil && *row.SnapsPerMin < *smoothest.SnapsPerMin && *smoothest.SnapsPerMin >= visibleSnaps {
+			smoothest = row
+		}
+	}
+	switch {
+	case smoothest.Method == rows[0].Method:
+		return text + " No other method snaps less."
+	case *smoothest.SnapsPerMin < visibleSnaps:
+		return text + fmt.Sprintf(" The closest method that snaps less than once a minute is %s, at %s.", smoothest.Method, s.length(smoothest.Mean))
+	}
+	return text + fmt.Sprintf(" The fewest snaps, %s a minute, come with %s, at %s.",
+		plain.Number(smoothest.SnapsPerMin), smoothest.Method, s.length(smoothest.Mean))
+}
+
+// unfairness reports a wide spread between the players of a single session, for the first ranking's closest method.
+func (s *summary) unfairness() string {
+	if len(s.Sessions) != 1 || len(s.pools) != 1 || len(s.Methods) == 0 {
+		return ""
+	}
+	for _, f := range s.Fairness {
+		if f.View == s.Methods[0].View && f.Method == s.Methods[0].Method && f.Ratio != nil && *f.Ratio >= 1.5 {
+			return fmt.Sprintf("Players do not fare alike: with %s, the mean is %s for %s and %s for %s.",
+				f.Method, s.length(&f.Min), f.Best, s.length(&f.Max), f.Worst)
+		}
+	}
+	return ""
+}
+
+var causes = map[analyze.Cause]string{
+	analyze.CauseUplink:      "The cause was the mover's uplink",
+	analyze.CauseDownlink:    "The cause was the viewer's downlink",
+	analyze.CauseClientHitch: "The cause was a hitch on a client",
+	analyze.CauseServerHitch: "The cause was a hitch on the server",
+	analyze.CauseMethod:      "The cause was the method itself",
+}
+
+func (s *summary) worstMoment() string {
+	if len(s.Episodes) == 0 {
+		return ""
+	}
+	e := s.Episodes[0]
+	cause, known := causes[e.Cause]
+	if !known {
+		cause = "The logs do not show the cause"
+	}
+	return fmt.Sprintf("Worst episode: at %s s, %s showed %s %s off with %s. %s.",
+		instant(e.PeakS), s.node(e.Session, e.Client), e.Entity, s.length(&e.Peak), e.Method, cause)
+}

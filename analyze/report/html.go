@@ -1,0 +1,81 @@
+package report
+
+import (
+	"io"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/report/internal/doc"
+)
+
+// HTML writes the whole result as one file that works offline. It has the
+// timeline and the replay if the analysis ran with Options.Timelines.
+func HTML(w io.Writer, result *analyze.Result, options Options) error {
+	s := newSummary(result)
+	d := doc.New(title, s.overview())
+	s.assignStyles(d.Styles())
+	section := func(heading string, blocks ...doc.Block) {
+		if len(blocks) > 0 {
+			d.Add(doc.Heading(heading))
+			d.Add(blocks...)
+		}
+	}
+	d.Add(options.preface()...)
+	d.Add(doc.Findings(s.findings()), doc.Warnings(result.Warnings))
+	section("Methods", s.methodSection()...)
+	section("Clients", s.clientSection()...)
+	section("Episodes", s.episodeTables()...)
+	section("Movement", s.movementSection()...)
+	section("Model", s.modelTables()...)
+	section("Corrections and hits", append(s.correctionTable(), s.hitTable()...)...)
+	section("Traffic", s.trafficTables()...)
+	section("Clocks and coverage", append(s.clockTables(), s.notes())...)
+	return d.HTML(w)
+}
+
+// mostChartedPools keeps the page small when there is a pool for each of many clients or sessions.
+const mostChartedPools = 8
+
+func (s *summary) charted() []ranking {
+	var rankings []ranking
+	for _, p := range s.pools[:min(len(s.pools), mostChartedPools)] {
+		rankings = append(rankings, p.views...)
+	}
+	return rankings
+}
+
+func (s *summary) methodSection() []doc.Block {
+	rankings := s.charted()
+	if len(rankings) == 0 {
+		return nil
+	}
+	blocks := []doc.Block{s.charts(rankings, (*summary).rankingChart, (*summary).distributionChart)}
+	if len(s.pools) > mostChartedPools {
+		blocks = append(blocks, doc.Note("Only the first pools have charts on this page. The tables have all, and so has --plots."))
+	}
+	for _, r := range s.rankings() {
+		blocks = append(blocks, s.methodTable(r))
+	}
+	return append(blocks, doc.Note(howToRead),
+		doc.Fold{Summary: "Which differences can be believed", Blocks: s.verdictList()},
+		s.charts(rankings, (*summary).smoothnessChart))
+}
+
+func (s *summary) clientSection() []doc.Block {
+	if len(s.Groups) == 0 {
+		return nil
+	}
+	return []doc.Block{
+		s.charts(s.charted(), (*summary).clientChart),
+		doc.Fold{Summary: "Every measure for each client", Blocks: s.clientTables()},
+		doc.Fold{Summary: "Who sees whom how wrongly", Blocks: s.pairTables()},
+		doc.Fold{Summary: "Fairness", Blocks: s.fairnessTable()},
+	}
+}
+
+func (s *summary) movementSection() []doc.Block {
+	trends := s.charts(s.charted(), (*summary).velocityChart, (*summary).accelerationChart)
+	if len(trends) == 0 {
+		return nil
+	}
+	return []doc.Block{trends, s.charts(s.charted(), (*summary).inputChart)}
+}

@@ -1,0 +1,129 @@
+package chart
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/disparity/disparity/analyze/internal/plain"
+)
+
+// A Figure is a chart that lays itself out for any width. Lengths are CSS pixels.
+type Figure interface {
+	// Words returns the title and a line on how to read the chart.
+	Words() (title, caption string)
+
+	height(width vg.Length) vg.Length
+	draw(c draw.Canvas, styles *Styles)
+}
+
+// Inline returns f as an element for a page that includes ThemeCSS. The page shows its words.
+func Inline(f Figure, styles *Styles, width int, class string) string {
+	w := vg.Length(width)
+	canvas := vgsvg.New(w, f.height(w))
+	f.draw(draw.New(canvas), styles)
+	return finish(canvas, f, fmt.Sprintf("class=%q", class), func(p paint) string { return "var(--" + p.name + ")" })
+}
+
+// Standalone returns f as an SVG file with its words, on its own white ground
+// so that it reads on any page.
+func Standalone(f Figure, styles *Styles) string {
+	const width, margin, lineHeight = 720, 16, 17
+	title, caption := f.Words()
+	captions := breakLines(plain.Text(caption), width-2*margin)
+	top := vg.Length(28 + lineHeight*len(captions))
+	canvas := vgsvg.New(width, f.height(width-2*margin)+top+2*margin)
+	c := draw.New(canvas)
+	fillBox(c, paper.solid(), 0, 0, c.Max.X, c.Max.Y)
+	c = draw.Crop(c, margin, -margin, margin, -margin)
+
+	heading := label(ink, text.XLeft, text.YTop)
+	heading.Font.Size = 16
+	c.FillText(heading, vg.Point{X: c.Min.X, Y: c.Max.Y}, fit(title, (width-2*margin)*fontSize/16))
+	for i, line := range captions {
+		c.FillText(label(muted, text.XLeft, text.YTop), vg.Point{X: c.Min.X, Y: c.Max.Y - vg.Length(22+lineHeight*i)}, line)
+	}
+	f.draw(draw.Crop(c, 0, 0, 0, -top), styles)
+	return finish(canvas, f, `xmlns="http://www.w3.org/2000/svg"`, func(p paint) string { return fmt.Sprintf("#%06X", p.light) }) + "\n"
+}
+
+var (
+	// Quotes in text are escaped, so only real attributes match.
+	styleAttribute = regexp.MustCompile(`\s+style="[^"]*"`)
+	pathAttribute  = regexp.MustCompile(` d="[^"]*"`)
+	fontRules      = regexp.MustCompile(`font-family:.*?font-style:normal;`)
+	hexColour      = regexp.MustCompile(`#[0-9A-F]{6}`)
+	longDecimal    = regexp.MustCompile(`(\.\d)\d+([^e\d])`)
+)
+
+// finish gives the canvas's drawing our own root element, fonts and colours.
+func finish(canvas *vgsvg.Canvas, f Figure, attributes string, colour func(paint) string) string {
+	var b strings.Builder
+	_, _ = canvas.WriteTo(&b) // writing to memory cannot fail
+	body := b.String()
+	body = strings.TrimSpace(body[strings.Index(body, "<g "):])
+	body = styleAttribute.ReplaceAllStringFunc(body, func(style string) string {
+		style = " " + strings.TrimSpace(fontRules.ReplaceAllString(style, ""))
+		return hexColour.ReplaceAllStringFunc(style, func(hex string) string { return colour(nearestPaint(hex)) })
+	})
+	body = pathAttribute.ReplaceAllStringFunc(body, func(path string) string { return longDecimal.ReplaceAllString(path, "$1$2") })
+	title, _ := f.Words()
+	w, h := canvas.Size()
+	return fmt.Sprintf(`<svg %s width="%.0f" height="%.0f" viewBox="0 0 %.0f %.0f" role="img" aria-label="%s" `+
+		`font-family="Arial,Helvetica,'Liberation Sans',sans-serif" stroke-linejoin="round">`+"\n%s",
+		attributes, w, h, w, h, html.EscapeString(plain.Text(title)), body)
+}
+
+// nearestPaint allows for the rounding that a faded colour has been through.
+func nearestPaint(hex string) paint {
+	rgb, _ := strconv.ParseUint(hex[1:], 16, 32) // hexColour matched it
+	best, least := ink, 1<<30
+	for _, p := range paints {
+		distance := 0
+		for shift := 0; shift < 24; shift += 8 {
+			d := int(rgb>>shift&255) - int(p.light>>shift&255)
+			distance += d * d
+		}
+		if distance < least {
+			best, least = p, distance
+		}
+	}
+	return best
+}
+
+// fit returns a name from a log as text no wider than width.
+func fit(name string, width vg.Length) string {
+	for limit := int(width / 3); limit > 3; limit-- {
+		if short := plain.Shorten(name, limit); textWidth(short) <= width {
+			return short
+		}
+	}
+	return plain.Shorten(name, 3)
+}
+
+func breakLines(s string, width vg.Length) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(s) {
+		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, fit(word, width))
+		}
+	}
+	return lines
+}
+
+func widestText(names []string, limit vg.Length) vg.Length {
+	var width vg.Length
+	for _, name := range names {
+		width = max(width, textWidth(fit(name, limit)))
+	}
+	return width
+}

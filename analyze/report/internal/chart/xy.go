@@ -1,0 +1,157 @@
+package chart
+
+import (
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// XY is a chart of lines or scattered points.
+type XY struct {
+	Title   string
+	Caption string // how to read it
+	X, Y    Axis
+	Series  []Series
+}
+
+// A Series is a set of points. Its name decides its colour and shape throughout a page.
+type Series struct {
+	Name   string
+	Points []Point
+
+	// Scatter leaves the points unjoined.
+	Scatter bool
+	// Trend, if set, is the intercept and slope of a line to draw through them.
+	Trend *[2]float64
+}
+
+// A Point whose X or Y is NaN is missing: it is not drawn, and breaks its line.
+type Point struct {
+	X, Y     float64
+	Interval *[2]float64 // of Y
+	Label    string      // written beside it
+}
+
+func (p Point) known() bool { return finite(p.X) && finite(p.Y) }
+
+// Words returns the title and the caption.
+func (f XY) Words() (title, caption string) { return f.Title, f.Caption }
+
+func plotHeight(width vg.Length) vg.Length { return min(max(width*0.62, 260), 360) }
+
+func (f XY) height(width vg.Length) vg.Length { return plotHeight(width) + f.key(width).height }
+
+func (f XY) draw(c draw.Canvas, styles *Styles) {
+	key := f.key(c.Size().X)
+	area := draw.Crop(c, 0, -key.width-4, key.height+2, -6)
+	var xs, ys []float64
+	scatter := false
+	for _, s := range f.Series {
+		styles.Index(s.Name)
+		scatter = scatter || s.Scatter
+		for _, point := range s.Points {
+			if !point.known() {
+				continue
+			}
+			xs, ys = append(xs, point.X), append(ys, point.Y)
+			if ends := point.Interval; ends != nil {
+				if ys = append(ys, ends[1]); ends[0] > 0 || point.Y < 0 {
+					ys = append(ys, ends[0])
+				}
+			}
+		}
+	}
+	p := newPlot(true, len(f.X.Categories) == 0)
+	f.X.scale(&p.X, xs, area.Size().X-50, scatter)
+	f.Y.scale(&p.Y, ys, area.Size().Y-20, true)
+	p.Add(drawFunc(func(data draw.Canvas, p *plot.Plot) {
+		v := view{data, p}
+		for i, s := range f.Series {
+			v.drawSeries(s, styles.of(s.Name), f.dodge(i, data.Size().X))
+		}
+		v.drawLabels(f.Series)
+		key.draw(c, v, styles)
+	}))
+	p.Draw(area)
+}
+
+// dodge moves series apart within a category, so that their intervals do not hide each other.
+func (f XY) dodge(series int, width vg.Length) vg.Length {
+	if len(f.X.Categories) == 0 {
+		return 0
+	}
+	n := vg.Length(len(f.Series))
+	return (vg.Length(series) - (n-1)/2) * min(5, width/vg.Length(len(f.X.Categories))/2/n)
+}
+
+// A view places data on a plot's canvas.
+type view struct {
+	draw.Canvas
+	plot *plot.Plot
+}
+
+// at keeps to the axes' ranges, which only the end of an interval can leave.
+func (v view) at(x, y float64) vg.Point {
+	place := func(axis *plot.Axis, value float64) float64 {
+		if value > axis.Min {
+			return axis.Norm(min(value, axis.Max))
+		}
+		return 0
+	}
+	return vg.Point{X: v.X(place(&v.plot.X, x)), Y: v.Y(place(&v.plot.Y, y))}
+}
+
+func (v view) drawSeries(s Series, look style, shift vg.Length) {
+	var line, marks []vg.Point
+	for _, point := range append(slices.Clip(s.Points), Point{X: 1e100}) {
+		if !point.known() {
+			if !s.Scatter && len(line) > 1 {
+				v.StrokeLines(look.line(), line)
+			}
+			line = nil
+			continue
+		}
+		at := v.at(point.X, point.Y).Add(vg.Point{X: shift})
+		line, marks = append(line, at), append(marks, at)
+		if ends := point.Interval; ends != nil && finite(ends[0]) && finite(ends[1]) {
+			low, high := v.at(point.X, ends[0]).Y, v.at(point.X, ends[1]).Y
+			whisker := draw.LineStyle{Color: look.paint().faded(0.7), Width: 1.2}
+			v.StrokeLines(whisker, []vg.Point{{X: at.X, Y: low}, {X: at.X, Y: high}},
+				[]vg.Point{{X: at.X - 3, Y: low}, {X: at.X + 3, Y: low}}, []vg.Point{{X: at.X - 3, Y: high}, {X: at.X + 3, Y: high}})
+		}
+	}
+	if trend := v.trend(s); trend != nil {
+		v.StrokeLines(look.line(), trend)
+	}
+	radius := 3.2
+	if s.Scatter && s.Trend == nil {
+		radius = 4.5
+	}
+	for _, at := range marks {
+		look.mark(v.Canvas, at, radius)
+	}
+}
+
+// trend returns the ends of the part of a series' trend that lies over its points and within the plot.
+func (v view) trend(s Series) []vg.Point {
+	if s.Trend == nil || !finite(s.Trend[0]) || !finite(s.Trend[1]) {
+		return nil
+	}
+	intercept, slope := s.Trend[0], s.Trend[1]
+	from, to := v.plot.X.Max, v.plot.X.Min
+	for _, point := range s.Points {
+		if point.known() {
+			from, to = min(from, point.X), max(to, point.X)
+		}
+	}
+	if slope != 0 {
+		a, b := (v.plot.Y.Min-intercept)/slope, (v.plot.Y.Max-intercept)/slope
+		from, to = max(from, min(a, b)), min(to, max(a, b))
+	}
+	if from >= to {
+		return nil
+	}
+	return []vg.Point{v.at(from, intercept+slope*from), v.at(to, intercept+slope*to)}
+}

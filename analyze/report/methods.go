@@ -1,0 +1,151 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/internal/plain"
+	"github.com/disparity/disparity/analyze/report/internal/doc"
+)
+
+const howToRead = "Disparity is the distance from where a client shows an entity to where the server has it; " +
+	"+/- is the mean's 95% interval. Lag is the time shift that best lines the two up (positive is behind), " +
+	"and residual the distance left after it. Snaps are jumps a minute, and frozen is the share of movement shown as standing still."
+
+// mainTables are the short report: each pool's methods, and then its clients.
+func (s *summary) mainTables(terminal bool) []doc.Block {
+	var blocks []doc.Block
+	for _, p := range s.pools {
+		for _, r := range p.views {
+			blocks = append(blocks, s.methodTable(r))
+		}
+		if clients := s.byClient(p.groups); len(clients) > 1 || len(p.views) == 0 {
+			blocks = append(blocks, s.clientSummary(p, clients, terminal))
+		}
+	}
+	if len(blocks) == 0 {
+		return nil
+	}
+	return append(blocks, doc.Note(howToRead))
+}
+
+var measureTitles = []string{"mean", "+/-", "p50", "p95", "p99", "max", "lag ms", "residual", "snaps", "frozen"}
+
+func (s *summary) measures(row analyze.Row) []string {
+	var margin *float64
+	if row.Mean != nil && row.MeanCI != nil {
+		margin = new(max(row.MeanCI[1]-*row.Mean, *row.Mean-row.MeanCI[0]))
+	}
+	d := s.distance
+	return []string{
+		d.Format(row.Mean), d.Format(margin), d.Format(row.P50), d.Format(row.P95), d.Format(row.P99), d.Format(row.Max),
+		whole(row.LagMillis), d.Format(row.Residual), tenths(row.SnapsPerMin), plain.Percent(row.FreezeShare),
+	}
+}
+
+func (s *summary) methodTable(r ranking) doc.Table {
+	t := newTable(fmt.Sprintf("%s: disparity in %s", s.subject(r.pool, r.view), s.unit()), 1, append([]string{"method"}, measureTitles...)...)
+	for _, row := range r.rows {
+		t.Add(append([]string{row.Method}, s.measures(row)...)...)
+	}
+	return t
+}
+
+func newTable(caption string, textColumns int, titles ...string) doc.Table {
+	return doc.Table{Caption: caption, Table: plain.Table{Columns: plain.Columns(textColumns, titles...)}}
+}
+
+// ifAny returns the table and what follows it, unless it has no rows.
+func ifAny(t doc.Table, after ...doc.Block) []doc.Block {
+	if len(t.Rows) == 0 {
+		return nil
+	}
+	return append([]doc.Block{t}, after...)
+}
+
+func (s *summary) byClient(groups []analyze.Row) [][]analyze.Row {
+	return groupBy(groups, func(r analyze.Row) [2]string { return [2]string{r.Session, r.Client} })
+}
+
+// byMethod returns the pool's groups for each view and method, in the order of its rankings.
+func (p pool) byMethod() [][]analyze.Row {
+	var ranked []analyze.Row
+	for _, r := range p.views {
+		ranked = append(ranked, r.rows...)
+	}
+	all := groupBy(append(ranked, p.groups...), func(r analyze.Row) [2]string { return [2]string{string(r.View), r.Method} })
+	for i := range ranked {
+		all[i] = all[i][1:]
+	}
+	return filter(all, func(rows []analyze.Row) bool { return len(rows) > 0 })
+}
+
+// clientSummary has a column for each client, or, if they would not fit, for the best and the worst.
+func (s *summary) clientSummary(p pool, clients [][]analyze.Row, terminal bool) doc.Table {
+	if len(clients) > 8 || terminal && len(clients) > 5 {
+		return s.clientRange(p, len(clients))
+	}
+	t := newTable(fmt.Sprintf("By client%s: mean disparity in %s (lag in ms)", s.inPool(p.name), s.unit()), 2, "view", "method")
+	lagWidths := make([]int, len(clients))
+	for i, rows := range clients {
+		t.Columns = append(t.Columns, plain.Column{Title: s.client(rows[0]), Number: true})
+		for _, row := range rows {
+			if terminal {
+				lagWidths[i] = max(lagWidths[i], len(whole(row.LagMillis))+2)
+			}
+		}
+	}
+	for _, rows := range p.byMethod() {
+		cells := []string{string(rows[0].View), rows[0].Method}
+		for i, client := range clients {
+			cell := ""
+			for _, row := range rows {
+				if row.Session == client[0].Session && row.Client == client[0].Client {
+					cell = fmt.Sprintf("%s %*s", s.distance.Format(row.Mean), lagWidths[i], "("+whole(row.LagMillis)+")")
+				}
+			}
+			cells = append(cells, cell)
+		}
+		t.Add(cells...)
+	}
+	return t
+}
+
+func (s *summary) clientRange(p pool, count int) doc.Table {
+	t := newTable(fmt.Sprintf("Over %d clients%s: mean disparity in %s", count, s.inPool(p.name), s.unit()),
+		4, "view", "method", "best client", "worst client", "best", "median", "worst", "its lag ms")
+	for _, all := range p.byMethod() {
+		rows := filter(all, func(r analyze.Row) bool { return r.Mean != nil && !r.Host })
+		if len(rows) == 0 {
+			continue
+		}
+		slices.SortStableFunc(rows, func(a, b analyze.Row) int { return cmp.Compare(*a.Mean, *b.Mean) })
+		best, worst := rows[0], rows[len(rows)-1]
+		median := (*rows[(len(rows)-1)/2].Mean + *rows[len(rows)/2].Mean) / 2
+		t.Add(string(best.View), best.Method, s.client(best), s.client(worst),
+			s.distance.Format(best.Mean), s.distance.Format(&median), s.distance.Format(worst.Mean), whole(worst.LagMillis))
+	}
+	return t
+}
+
+// clientTables hold every measure of every group.
+func (s *summary) clientTables() []doc.Block {
+	var blocks []doc.Block
+	for _, rows := range s.byClient(s.Groups) {
+		t := newTable(fmt.Sprintf("%s: disparity in %s", s.client(rows[0]), s.unit()), 2,
+			slices.Concat([]string{"view", "method"}, measureTitles, []string{"reversals", "view error", "samples", "coverage"})...)
+		for _, row := range rows {
+			t.Add(slices.Concat([]string{string(row.View), row.Method}, s.measures(row), []string{
+				tenths(row.ReversalsPerMin), s.distance.Format(row.ViewError), plain.Count(row.Samples), plain.Percent(&row.Coverage),
+			})...)
+		}
+		blocks = append(blocks, t)
+	}
+	if len(blocks) == 0 {
+		return nil
+	}
+	return append(blocks, doc.Note("Reversals are backward moves a minute. View error is the distance to the truth at the tick "+
+		"that the client meant to show: how wrong it is, as against how late."))
+}

@@ -1,0 +1,153 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/internal/plain"
+)
+
+// A summary is a result, sorted into what the reports show together.
+type summary struct {
+	*analyze.Result
+	pools    []pool
+	distance plain.Decimals // for every table of distances, so that they compare at a glance
+}
+
+// A pool is the clients whose figures are averaged.
+type pool struct {
+	name   string
+	views  []ranking
+	groups []analyze.Row
+}
+
+// A ranking is the methods of one pool and view, closest first.
+type ranking struct {
+	pool string
+	view analyze.View
+	rows []analyze.Row
+}
+
+func newSummary(result *analyze.Result) *summary {
+	s := &summary{Result: result}
+	var means []*float64
+	methods := map[string][]analyze.Row{}
+	for _, row := range result.Methods {
+		methods[row.Pool] = append(methods[row.Pool], row)
+	}
+	// Groups come second for the pools that have none but a host's.
+	for _, rows := range groupBy(slices.Concat(result.Methods, result.Groups), func(r analyze.Row) string { return r.Pool }) {
+		name := rows[0].Pool
+		p := pool{name: name, groups: rows[len(methods[name]):]}
+		for _, ranked := range groupBy(methods[name], func(r analyze.Row) analyze.View { return r.View }) {
+			p.views = append(p.views, ranking{name, ranked[0].View, ranked})
+		}
+		s.pools = append(s.pools, p)
+	}
+	for _, row := range result.Groups {
+		means = append(means, row.Mean)
+	}
+	s.distance = plain.DecimalsFor(means...)
+	return s
+}
+
+// groupBy splits items by key, in the order in which the keys first appear.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func (s *summary) rankings() []ranking {
+	var all []ranking
+	for _, p := range s.pools {
+		all = append(all, p.views...)
+	}
+	return all
+}
+
+// measured returns the rows that have a mean.
+func (r ranking) measured() []analyze.Row {
+	return filter(r.rows, func(row analyze.Row) bool { return row.Mean != nil })
+}
+
+// subject names a view, and its pool if there are several.
+func (s *summary) subject(pool string, view analyze.View) string {
+	name := map[analyze.View]string{analyze.Remote: "Remote entities", analyze.Own: "Own entity", analyze.Pooled: "All entities"}[view]
+	return name + s.inPool(pool)
+}
+
+func (s *summary) inPool(pool string) string {
+	switch {
+	case len(s.pools) < 2:
+		return ""
+	case pool == "":
+		return " (no labels)"
+	}
+	return " (" + pool + ")"
+}
+
+// node names a log, with its session if there are several.
+func (s *summary) node(session, name string) string {
+	if len(s.Sessions) > 1 {
+		return session + "/" + name
+	}
+	return name
+}
+
+func (s *summary) client(row analyze.Row) string {
+	if row.Host {
+		return s.node(row.Session, row.Client) + " (host)"
+	}
+	return s.node(row.Session, row.Client)
+}
+
+// unit is the unit of distance as a word, also where the logs name none.
+func (s *summary) unit() string {
+	if s.Unit == "" {
+		return "units"
+	}
+	return s.Unit
+}
+
+func (s *summary) length(x *float64) string { return plain.Quantity(x, s.unit()) }
+
+func labelText(labels map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, key+"="+labels[key])
+	}
+	return strings.Join(pairs, " ")
+}
+
+func scaled(x *float64, factor float64) *float64 {
+	if x == nil {
+		return nil
+	}
+	return new(*x * factor)
+}
+
+// whole and tenths format the figures whose unit does not depend on the game.
+func whole(x *float64) string  { return plain.Decimals(0).Round(x) }
+func tenths(x *float64) string { return plain.Decimals(1).Format(x) }
+
+func instant(seconds float64) string { return plain.Decimals(2).Round(&seconds) }

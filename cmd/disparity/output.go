@@ -1,0 +1,160 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/report"
+	"github.com/disparity/disparity/analyze/report/page"
+	"github.com/disparity/disparity/cmd/internal/command"
+)
+
+// output is how a command shows an analysis: its flags, and the writing.
+type output struct {
+	format      string
+	detail      []string
+	html, plots string // paths; empty for none
+
+	// A command with more to say sets these: content for the top of text,
+	// Markdown and HTML, and a value to print as JSON in the result's place.
+	preface *page.Page
+	json    any
+}
+
+func (o *output) flags() []cli.Flag {
+	topics := strings.Join(report.Topics(), ", ")
+	return []cli.Flag{
+		command.Format(&o.format, "text", "json", "csv", "markdown"),
+		command.Func("detail", "", "add `TOPICS` to text and Markdown, with commas between: all, "+topics, func(text string) error {
+			for name := range strings.SplitSeq(strings.ToLower(text), ",") {
+				switch name = strings.TrimSpace(name); {
+				case name == "all":
+					o.detail = report.Topics()
+				case slices.Contains(report.Topics(), name):
+					o.detail = append(o.detail, name)
+				default:
+					return fmt.Errorf("use all, or some of %s", topics)
+				}
+			}
+			return nil
+		}),
+		command.Func("html", "", "write a report with charts, timeline and replay to `FILE`", func(path string) error {
+			o.html = path
+			return checkReplaceable(path, "report.html")
+		}),
+		command.Func("plots", "", "save the report's charts as SVG files in `DIR`", func(path string) error {
+			o.plots = path
+			if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() {
+				return errors.New("needs a folder, as in --plots plots")
+			}
+			return nil
+		}),
+	}
+}
+
+// prepare asks the analysis for what the output needs.
+func (o *output) prepare(options *analyze.Options) {
+	options.Timelines = options.Timelines || o.html != ""
+}
+
+// write prints the result, then its warnings, and then saves the files, so that
+// a failure to save does not lose the figures.
+func (o *output) write(c *cli.Context, result *analyze.Result) error {
+	options := report.Options{Detail: o.detail, Preface: o.preface}
+	if err := o.print(c.App.Writer, result, options); err != nil {
+		return err
+	}
+	for _, warning := range result.Warnings {
+		command.Warn(c, "%s", page.Line(warning))
+	}
+	for _, note := range result.Notes {
+		fmt.Fprintln(c.App.ErrWriter, "note:", page.Line(note))
+	}
+	if o.plots != "" {
+		plots := report.Plots(result)
+		for _, plot := range plots {
+			if err := save(filepath.Join(o.plots, plot.Name), plot.SVG); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintf(c.App.ErrWriter, "Charts: %d in %s\n", len(plots), page.Line(o.plots))
+	}
+	if o.html != "" {
+		var html bytes.Buffer
+		if err := report.HTML(&html, result, options); err != nil {
+			return err
+		}
+		if err := save(o.html, html.Bytes()); err != nil {
+			return err
+		}
+		fmt.Fprintln(c.App.ErrWriter, "Report:", page.Line(o.html))
+	}
+	return nil
+}
+
+func (o *output) print(w io.Writer, result *analyze.Result, options report.Options) error {
+	switch o.format {
+	case "json":
+		if o.json != nil {
+			return page.JSON(w, o.json)
+		}
+		return report.JSON(w, result)
+	case "csv":
+		return report.CSV(w, result)
+	case "markdown":
+		return report.Markdown(w, result, options)
+	}
+	return report.Text(w, result, options)
+}
+
+// save writes a page or a chart, making its folder if need be.
+func save(path string, content []byte) error {
+	err := checkReplaceable(path, filepath.Base(path))
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err == nil {
+		err = os.WriteFile(path, content, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// checkReplaceable refuses a path that holds anything but a page or a chart. It
+// goes by content, because in `--html logs/*` the victim is not among the inputs.
+func checkReplaceable(path, example string) error {
+	info, err := os.Stat(path)
+	switch {
+	case path == "" || path == "-" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
+		return fmt.Errorf("needs a file name, such as %s", example)
+	case err != nil || !info.Mode().IsRegular():
+		return nil // nothing can be lost; if it cannot be written either, writing says why
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	start, err := io.ReadAll(io.LimitReader(file, 64))
+	if err != nil {
+		return err
+	}
+	extension := strings.ToLower(filepath.Ext(path))
+	start = bytes.ToLower(start)
+	if bytes.HasPrefix(start, []byte("<!doctype html")) || bytes.HasPrefix(start, []byte("<svg ")) ||
+		len(start) == 0 && (extension == ".html" || extension == ".svg") {
+		return nil
+	}
+	return errors.New("that file exists and is not a report, so it may be a log: name a new file, or remove it first")
+}
