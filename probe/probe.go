@@ -6,9 +6,7 @@
 package probe
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -42,9 +40,18 @@ type Config struct {
 	// Output takes the log when there is no Path. Close does not close it.
 	Output io.Writer
 
-	// NTP is the time source, as HOST:PORT. Empty means none, and the log can then
-	// only be joined by tick.
+	// NTP is the time source, as HOST:PORT. Empty means the hub's; with no hub either,
+	// the log can only be joined by tick.
 	NTP string
+	// Hub is a lab's `disparity hub`, as HOST or HOST:PORT. The probe syncs to it, and
+	// Close sends it a copy of the log, which needs a Path. Empty means none.
+	Hub string
+	// HubToken is the token that the hub printed, if it did.
+	HubToken string
+	// HubRetryFor is how long Close goes on trying to reach the hub. Zero means 10 s,
+	// and a negative time one attempt.
+	HubRetryFor time.Duration
+
 	// Clock stamps the records. Nil means [clock.System].
 	Clock clock.Clock
 
@@ -86,11 +93,8 @@ func Start(c Config) (*Probe, error) {
 	if c.FlushEvery <= 0 {
 		c.FlushEvery = defaultFlushEvery
 	}
-	source := clock.Client{Source: c.NTP, Clock: c.Clock}
-	if c.NTP != "" {
-		if err := source.Validate(); err != nil {
-			return nil, err
-		}
+	if err := c.validateAddresses(); err != nil {
+		return nil, err
 	}
 	log, err := c.openLog()
 	if err != nil {
@@ -99,10 +103,30 @@ func Start(c Config) (*Probe, error) {
 
 	p := &Probe{clock: c.Clock, stopSync: func() {}}
 	p.finish = startSpooler(&p.queue, log, c)
-	if c.NTP != "" {
-		p.stopSync = p.startSync(source, c.Warn)
+	if c.NTP != "" || c.Hub != "" {
+		p.stopSync = p.startSync(c)
+	}
+	if c.Hub != "" {
+		closeLog := p.finish
+		// Even a log that a full disk cut short is worth having.
+		p.finish = func() error { return errors.Join(closeLog(), c.deliver()) }
 	}
 	return p, nil
+}
+
+func (c Config) validateAddresses() error {
+	if c.NTP != "" {
+		if err := (clock.Client{Source: c.NTP}).Validate(); err != nil {
+			return err
+		}
+	}
+	if c.Hub == "" {
+		return nil
+	}
+	if c.Path == "" {
+		return errors.New("the probe needs a Path to send its log to a hub")
+	}
+	return c.hub().Validate()
 }
 
 func (c Config) openLog() (*logformat.Writer, error) {
@@ -128,41 +152,6 @@ func Into(sink logformat.Sink, local clock.Clock) *Probe {
 	return p
 }
 
-func (p *Probe) startSync(source clock.Client, warn func(error)) (stop func()) {
-	// A lone lost reply is not worth a warning; a refusal or a silence is, once.
-	const failuresBeforeWarning = 3
-	var failures int
-	report := func(e clock.Exchange, err error) {
-		if err == nil {
-			failures = 0
-			p.Sync(e)
-			return
-		}
-		failures++
-		if kiss := (*clock.KissError)(nil); errors.As(err, &kiss) {
-			warn(err)
-		} else if failures == failuresBeforeWarning {
-			warn(fmt.Errorf("%w; logging goes on without it", err))
-		}
-	}
-
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { source.Follow(ctx, report) })
-	return func() {
-		cancel()
-		running.Wait()
-	}
-}
-
-// Sync logs one exchange with a time source. A probe with [Config.NTP] calls it itself.
-func (p *Probe) Sync(e clock.Exchange) {
-	if r := p.At(e.At).begin(logformat.Sync); r != nil {
-		r.OffsetMicros, r.RTTMicros, r.Source = e.Offset.Microseconds(), e.RTT.Microseconds(), e.Source
-		p.queue.commit()
-	}
-}
-
 // Dropped returns how many records could not be written so far.
 func (p *Probe) Dropped() int64 {
 	if p == nil {
@@ -171,8 +160,9 @@ func (p *Probe) Dropped() int64 {
 	return p.queue.dropped.Load()
 }
 
-// Close writes what is left and an end record, and returns the first error that
-// the log met. Later records are ignored, and later calls return the same error.
+// Close writes what is left and an end record, and sends the log to the hub if there
+// is one. It returns the first error that the log met, and any failure to deliver it.
+// Later records are ignored, and later calls return the same error.
 func (p *Probe) Close() error {
 	if p == nil {
 		return nil

@@ -92,6 +92,10 @@ func (c Client) dial(ctx context.Context, address string) (net.Conn, error) {
 	if c.Dial != nil {
 		return c.Dial(ctx, address)
 	}
+	// UDP cannot tell which of a name's addresses listens, and a lab's source is on IPv4 if on any.
+	if conn, err := new(net.Dialer).DialContext(ctx, "udp4", address); err == nil {
+		return conn, nil
+	}
 	return new(net.Dialer).DialContext(ctx, "udp", address)
 }
 

@@ -1,0 +1,196 @@
+// Package hub collects the logs of a lab's machines in one folder, over HTTP.
+//
+// A [Hub] is the collector and a [Client] sends to it. A log appears in the folder
+// whole or not at all, never replaces another, and may be sent any number of
+// times. docs/lab.md describes the routes.
+package hub
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"time"
+)
+
+// DefaultPort is the hub's TCP port.
+const DefaultPort = 12380
+
+// The limits that apply unless a [Config] sets others.
+const (
+	DefaultMaxLogBytes   = 4_000_000_000
+	DefaultMaxTotalBytes = 100_000_000_000
+)
+
+const (
+	// timePortHeader is on every reply, so that even a node with a wrong token can sync.
+	timePortHeader = "Disparity-Time-Port"
+	maxJSONBytes   = 4 << 10
+	// A transfer that makes no progress for this long is given up, by either end.
+	stallTimeout = 30 * time.Second
+)
+
+// A Config says where a hub keeps logs and whom it serves.
+type Config struct {
+	// Dir is the folder for logs. Each session gets a folder in it.
+	Dir string
+	// Token is what every request must carry. Without one, only programs on this
+	// machine are served. See [StoredToken].
+	Token string
+	// TimePort is the UDP port of the lab's time source on this machine, which
+	// nodes learn from the hub. Zero means that there is none.
+	TimePort int
+
+	MaxLogBytes   int64 // for one log; zero means DefaultMaxLogBytes
+	MaxTotalBytes int64 // for all that Dir holds; zero means DefaultMaxTotalBytes
+
+	// Changed, if not nil, hears of each node that has just synced or delivered, and,
+	// as a Node without a name, of each machine that first asks for the time. Warn, if
+	// not nil, hears of each refusal. Both are called concurrently, and must return quickly.
+	Changed func(Node)
+	Warn    func(error)
+}
+
+// A Hub is the HTTP handler that collects logs.
+type Hub struct {
+	config Config
+	store  *store
+	roster *roster
+	routes *http.ServeMux
+}
+
+// Open makes the folder if need be, and clears away uploads that were cut short.
+func Open(c Config) (*Hub, error) {
+	if err := validateToken(c.Token); err != nil {
+		return nil, err
+	}
+	if c.Changed == nil {
+		c.Changed = func(Node) {}
+	}
+	if c.Warn == nil {
+		c.Warn = func(error) {}
+	}
+	logs, err := openStore(c.Dir, cmp.Or(c.MaxLogBytes, DefaultMaxLogBytes), cmp.Or(c.MaxTotalBytes, DefaultMaxTotalBytes))
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep logs in %s (%w): choose another folder", c.Dir, err)
+	}
+	h := &Hub{config: c, store: logs, roster: &roster{changed: c.Changed}, routes: http.NewServeMux()}
+	h.route("GET /v1/status", h.status)
+	h.route("POST /v1/nodes", h.announce)
+	h.route("PUT /v1/logs/{name}", h.receive)
+	h.route("/", func(http.ResponseWriter, *http.Request) (any, error) {
+		return nil, refuse(http.StatusNotFound, "no such route: use GET /v1/status or PUT /v1/logs/NAME?sha256=HEX")
+	})
+	return h, nil
+}
+
+// Close releases the folder. Stop serving first.
+func (h *Hub) Close() error { return h.store.root.Close() }
+
+// Synced notes that the time source answered client. It suits clock.Responder's Answered.
+func (h *Hub) Synced(client net.Addr) { h.roster.synced(hostOf(client.String())) }
+
+// Status returns who has synced and delivered since the hub was opened.
+func (h *Hub) Status() Status { return h.roster.status() }
+
+func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set(timePortHeader, strconv.Itoa(h.config.TimePort))
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := admit(r, h.config.Token); err != nil {
+		h.fail(w, r, err)
+		return
+	}
+	h.routes.ServeHTTP(w, r)
+}
+
+func (h *Hub) route(pattern string, answer func(http.ResponseWriter, *http.Request) (any, error)) {
+	h.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		result, err := answer(w, r)
+		if err != nil {
+			h.fail(w, r, err)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(result) // a client that has gone will ask again
+	})
+}
+
+// A refusal is an error with the HTTP status that goes with it.
+type refusal struct {
+	status int
+	Reason string `json:"error"`
+}
+
+func (r *refusal) Error() string { return r.Reason }
+
+func refuse(status int, format string, args ...any) error {
+	return &refusal{status, fmt.Sprintf(format, args...)}
+}
+
+func (h *Hub) fail(w http.ResponseWriter, r *http.Request, err error) {
+	reply := &refusal{http.StatusInternalServerError, err.Error()}
+	errors.As(err, &reply)
+	h.config.Warn(fmt.Errorf("refused %s: %w", hostOf(r.RemoteAddr), err))
+	w.WriteHeader(reply.status)
+	_ = json.NewEncoder(w).Encode(reply) // a client that has gone needs no reason
+}
+
+func (h *Hub) status(http.ResponseWriter, *http.Request) (any, error) { return h.Status(), nil }
+
+// An announcement names the node at an address, since NTP requests cannot.
+type announcement struct {
+	Session string `json:"session"`
+	Node    string `json:"node"`
+	Role    string `json:"role"`
+}
+
+func (h *Hub) announce(w http.ResponseWriter, r *http.Request) (any, error) {
+	var a announcement
+	if err := json.NewDecoder(io.LimitReader(bodyOf(w, r), maxJSONBytes)).Decode(&a); err != nil || a.Node == "" {
+		return nil, refuse(http.StatusBadRequest, `send {"session", "node", "role"} as JSON, in at most %d bytes`, maxJSONBytes)
+	}
+	h.roster.update(Node{Session: a.Session, Name: a.Node, Role: a.Role, Address: hostOf(r.RemoteAddr), Synced: true})
+	return struct{}{}, nil
+}
+
+func (h *Hub) receive(w http.ResponseWriter, r *http.Request) (any, error) {
+	receipt, node, err := h.store.put(r.PathValue("name"), r.ContentLength, r.URL.Query().Get("sha256"), bodyOf(w, r))
+	if err != nil {
+		return nil, err
+	}
+	node.Address = hostOf(r.RemoteAddr)
+	h.roster.update(node)
+	return receipt, nil
+}
+
+// bodyOf returns r's body, made to fail when the sender stalls.
+func bodyOf(w http.ResponseWriter, r *http.Request) io.Reader {
+	control := http.NewResponseController(w)
+	return watchedReader{r.Body, func() {
+		_ = control.SetReadDeadline(time.Now().Add(stallTimeout)) // only a real connection has deadlines
+	}}
+}
+
+// A watchedReader calls reading before each read.
+type watchedReader struct {
+	io.Reader
+	reading func()
+}
+
+func (r watchedReader) Read(b []byte) (int, error) {
+	r.reading()
+	return r.Reader.Read(b)
+}
+
+// hostOf returns address without its port, spelled alike for TCP and UDP.
+func hostOf(address string) string {
+	if parsed, err := netip.ParseAddrPort(address); err == nil {
+		return parsed.Addr().Unmap().String()
+	}
+	return address
+}
