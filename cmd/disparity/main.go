@@ -11,10 +11,13 @@ func main() { command.Main(newApp()) }
 
 func newApp() *cli.App {
 	return &cli.App{
-		Name:     "disparity",
-		Usage:    "measure how far what each player sees is from what the server holds",
+		Name:  "disparity",
+		Usage: "measure how far what each player sees is from what the server holds",
 		Commands: []*cli.Command{
 			// One line a command.
+			hubCommand(),
+			uploadCommand(),
+			clockCommand(),
 		},
 	}
 }
