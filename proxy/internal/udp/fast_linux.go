@@ -1,0 +1,150 @@
+package udp
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/disparity/disparity/probe/clock"
+)
+
+// HasFastPath says whether [NewFastest] differs from [NewPortable].
+const HasFastPath = true
+
+// fast serves every socket from one loop. Three things make it punctual and cheap:
+//
+//   - The kernel stamps each arrival, so a datagram that is to be delayed need not
+//     be read at once. The loop reads in batches, between releases.
+//   - It sleeps on a timerfd, which has none of the slack of Go's timers.
+//   - It wakes early by as long as waking usually takes, and spins for the rest.
+type fast struct {
+	clock.Clock
+	handler Handler
+	epoll   int
+	wakeFD  int
+	alarm   alarm
+
+	sockets []*fastSocket // by descriptor
+	events  [256]unix.EpollEvent
+	batch   *batch
+	wall    wallClock
+
+	next, slack time.Duration // the handler's last answer
+	polledAt    time.Duration // when every socket was last found drained
+
+	running  sync.WaitGroup
+	stopping atomic.Bool
+}
+
+// NewFastest returns the best network that this system has.
+func NewFastest() (Network, error) {
+	n := &fast{Clock: clock.System(), batch: newBatch()}
+	var errs [3]error
+	n.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	n.wakeFD, errs[1] = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	n.alarm, errs[2] = newAlarm(n.Clock)
+	if err := errors.Join(errs[:]...); err != nil {
+		n.closeDescriptors()
+		return nil, os.NewSyscallError("epoll, eventfd or timerfd", err)
+	}
+	growDescriptorTable(n.epoll)
+	return n, nil
+}
+
+// growDescriptorTable does now what would otherwise stop the loop for
+// milliseconds whenever the number of clients doubles.
+func growDescriptorTable(anyFD int) {
+	const room = 2048
+	if fd, err := unix.FcntlInt(uintptr(anyFD), unix.F_DUPFD_CLOEXEC, room); err == nil { // else the limit is lower
+		closeDescriptor(fd)
+	}
+}
+
+// closeDescriptor ignores failure: nothing is buffered, and the descriptor is gone either way.
+func closeDescriptor(fd int) { _ = unix.Close(fd) }
+
+func (n *fast) closeDescriptors() {
+	for _, fd := range []int{n.epoll, n.wakeFD, n.alarm.fd} {
+		closeDescriptor(fd)
+	}
+}
+
+func (n *fast) Start(h Handler) {
+	n.handler = h
+	n.running.Go(n.run)
+}
+
+func (n *fast) Wake() {
+	_, _ = unix.Write(n.wakeFD, []byte{1, 0, 0, 0, 0, 0, 0, 1}) // fails only if a wake is pending already
+}
+
+func (n *fast) Stop() {
+	n.stopping.Store(true)
+	n.Wake()
+	n.running.Wait()
+	n.closeDescriptors()
+}
+
+func (n *fast) run() {
+	for readable := true; !n.stopping.Load(); readable = n.wait() {
+		n.handler.Lock()
+		n.next, n.slack = n.handler.Advance()
+		if readable || n.timeToPoll() {
+			n.poll()
+		}
+		n.handler.Unlock()
+	}
+}
+
+// timeToPoll prefers a moment when no release is close, but keeps within the slack.
+func (n *fast) timeToPoll() bool {
+	const roomToRead = 100 * time.Microsecond
+	now := n.Now()
+	unread := now - n.polledAt
+	return unread >= n.slack || unread >= n.slack/4 && n.next-now > roomToRead
+}
+
+// poll reads one batch from each socket that has any, so that none can starve the others.
+func (n *fast) poll() {
+	began := n.Now()
+	count, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(n.epoll), uintptr(unsafe.Pointer(&n.events)), uintptr(len(n.events)), 0, 0, 0)
+	if errno != 0 {
+		return
+	}
+	drained := int(count) < len(n.events)
+	if count > 0 {
+		n.wall.compare(n.Clock)
+	}
+	for _, event := range n.events[:count] {
+		if s := n.sockets[event.Fd]; s != nil {
+			drained = s.read() && drained
+			n.next, n.slack = n.handler.Advance()
+		}
+	}
+	if drained {
+		n.polledAt = began
+	}
+}
+
+// wait returns when there is something to do, and says whether that is to read.
+func (n *fast) wait() (readable bool) {
+	now := n.Now()
+	pollBy := n.polledAt + n.slack
+	switch wakeAt := n.next - n.alarm.lead; {
+	case wakeAt-now < shortestSleep:
+		until := min(n.next, pollBy)
+		for now < until {
+			now = n.Now()
+		}
+		return false
+	case wakeAt <= pollBy:
+		n.alarm.sleep(wakeAt)
+		return false
+	}
+	return n.alarm.sleepUnlessReady(n.next, n.epoll, n.wakeFD)
+}

@@ -1,0 +1,184 @@
+package proxy
+
+import (
+	"container/list"
+	"sync"
+	"time"
+
+	"github.com/disparity/disparity/logformat"
+	"github.com/disparity/disparity/probe"
+	"github.com/disparity/disparity/proxy/impair"
+	"github.com/disparity/disparity/proxy/internal/udp"
+)
+
+const (
+	// sweepEvery is how often idle sockets are closed and trouble is looked for.
+	sweepEvery = time.Second
+	// releaseBurst is how many overdue packets leave before the sockets get their turn to be read.
+	releaseBurst = 64
+)
+
+// A relay is the proxy's state machine. It does what its network tells it of,
+// at the times that the network gives, so tests run it on a virtual one.
+type relay struct {
+	config  Config
+	network udp.Network
+	started time.Duration
+	routes  []*route
+
+	sync.Mutex // guards all below, and the routes, profiles and clients
+	closed     bool
+	stopped    time.Duration
+	profiles   []*profile // one for each of config.Clients, then the default
+	slack      time.Duration
+	nextSweep  time.Duration
+
+	arrivals int       // addresses seen so far
+	live     list.List // of *client with a socket
+	dormant  list.List // of *client without, longest idle first
+	ownAddrs addrSet   // of the sockets towards servers
+
+	queue      queue
+	unassigned [2]counters // by direction: of no known client, or of one long forgotten
+	lateness   histogram
+
+	warnings
+}
+
+func newRelay(c Config, network udp.Network) *relay {
+	r := &relay{config: c, network: network, started: network.Now(), ownAddrs: addrSet{}, warnings: newWarnings()}
+	r.queue.limit = c.MaxQueuedBytes
+	r.nextSweep = r.started + silenceWarningAfter
+	for _, client := range c.Clients {
+		r.profiles = append(r.profiles, &profile{Client: client})
+	}
+	r.profiles = append(r.profiles, &profile{Client: Client{Name: Default, Link: c.Link, Timeline: c.Timeline}})
+	r.findSlack()
+	return r
+}
+
+// admit decides a packet's fate, and queues it unless that is to be dropped.
+func (r *relay) admit(c *client, dir impair.Direction, payload []byte, arrived time.Duration) {
+	flow := &c.flows[dir]
+	flow.count(len(payload))
+	c.lastActive = max(c.lastActive, arrived)
+	c.followLink(dir, arrived)
+
+	fate := flow.path.Send(arrived-c.joined, len(payload))
+	if fate.Drop != "" {
+		r.drop(c, dir, len(payload), arrived, causeOf(fate.Drop))
+		return
+	}
+	if fate.Corrupted {
+		fate.Damage(payload)
+		flow.corrupted++
+	}
+	if fate.Reordered {
+		flow.reordered++
+	}
+	r.hold(c, dir, payload, arrived, c.joined+fate.At)
+	if fate.Duplicated {
+		flow.duplicated++
+		r.hold(c, dir, payload, arrived, c.joined+fate.CopyAt)
+	}
+}
+
+func (r *relay) hold(c *client, dir impair.Direction, payload []byte, arrived, due time.Duration) {
+	if !r.queue.hasRoom(len(payload), c.queuedBytes, r.live.Len()) {
+		r.warnOfQueueLimit()
+		r.drop(c, dir, len(payload), arrived, dropLimit)
+		return
+	}
+	p := r.queue.push(payload, due)
+	p.client, p.dir, p.arrived = c, dir, arrived
+	c.queuedBytes += p.cost()
+	c.flows[dir].queued++
+}
+
+func (r *relay) drop(c *client, dir impair.Direction, size int, arrived time.Duration, why cause) {
+	c.flows[dir].dropped[why]++
+	r.log(arrived, dir, probe.Packet{Client: c.name, Addr: c.addr, Bytes: size, Drop: causeNames[why]})
+}
+
+func (r *relay) log(arrived time.Duration, dir impair.Direction, p probe.Packet) {
+	if r.config.Log != nil {
+		p.Dir = logformat.Direction(dir.String())
+		r.config.Log.At(arrived).Packet(p)
+	}
+}
+
+// Advance releases the packets that are due.
+func (r *relay) Advance() (next, slack time.Duration) {
+	now := r.network.Now()
+	for range releaseBurst {
+		if r.queue.nextDue() > now {
+			break
+		}
+		r.release(r.queue.pop(), now)
+		now = r.network.Now()
+	}
+	if now >= r.nextSweep {
+		r.sweep(now)
+	}
+	return min(r.queue.nextDue(), r.nextSweep), r.slack
+}
+
+func (r *relay) release(p *packet, now time.Duration) {
+	c := p.client
+	if err := c.send(p.dir, p.payload, now); err != nil {
+		r.warnOfSend(c, p.dir, err)
+		r.drop(c, p.dir, len(p.payload), p.arrived, dropSend)
+	} else {
+		c.flows[p.dir].deliver(now - p.arrived)
+		r.lateness.add(now - p.due)
+		r.log(p.arrived, p.dir, probe.Packet{Client: c.name, Addr: c.addr, Bytes: len(p.payload), Delay: p.due - p.arrived, Late: now - p.due})
+	}
+	c.lastActive = now
+	r.recycle(p)
+}
+
+func (r *relay) recycle(p *packet) {
+	p.client.queuedBytes -= p.cost()
+	p.client.flows[p.dir].queued--
+	r.queue.recycle(p)
+}
+
+// sweep does the housekeeping. With no client it is not due again, so an idle proxy never wakes.
+func (r *relay) sweep(now time.Duration) {
+	for e := r.live.Front(); e != nil; {
+		c := e.Value.(*client)
+		e = e.Next()
+		c.tidy(now)
+	}
+	r.lookForTrouble(now)
+	switch quietUntil := r.started + silenceWarningAfter; {
+	case r.live.Len() > 0:
+		r.nextSweep = now + sweepEvery
+	case now < quietUntil:
+		r.nextSweep = quietUntil
+	default:
+		r.nextSweep = udp.Never
+	}
+}
+
+// shutDown accounts for what is still queued, and closes every socket.
+func (r *relay) shutDown() {
+	r.Lock()
+	defer r.Unlock()
+	for r.queue.nextDue() != udp.Never {
+		p := r.queue.pop()
+		r.drop(p.client, p.dir, len(p.payload), p.arrived, dropShutdown)
+		r.recycle(p)
+	}
+	r.queue = queue{}
+	for c := range clientsIn(&r.live) {
+		c.closeSockets()
+	}
+	for _, route := range r.routes {
+		for _, l := range route.listeners {
+			l.socket.Close()
+		}
+	}
+	r.closed, r.stopped = true, r.network.Now()
+	close(r.announcements)
+}
