@@ -3,8 +3,9 @@ package netcode
 import "time"
 
 var autoMethod = Method{
-	Name:    "auto",
-	Summary: "adaptive-buffer while that stays near the present, reckon with a blended correction when it cannot",
+	Name:        "auto",
+	Summary:     "adaptive-buffer while that stays near the present, reckon with a blended correction when it cannot",
+	Derivatives: 1,
 	Params: []Param{
 		{
 			Name: "limit", Default: "120ms", Sweep: []string{"80ms", "120ms", "200ms"}, parse: parseDuration,

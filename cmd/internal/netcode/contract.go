@@ -3,10 +3,11 @@ package netcode
 import "time"
 
 var contractMethod = Method{
-	Name:    "contract",
-	Summary: "runs the path code that the server promised to follow; reckon for an entity that promised nothing",
-	Params:  predictorParams(),
-	remote:  func(s Spec) Remote { return newPredictor(s, contract{}) },
+	Name:        "contract",
+	Summary:     "runs the path code that the server promised to follow; reckon for an entity that promised nothing",
+	Derivatives: 1,
+	Params:      predictorParams(),
+	remote:      func(s Spec) Remote { return newPredictor(s, contract{}) },
 }
 
 type contract struct{ reckon }

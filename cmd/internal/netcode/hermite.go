@@ -1,10 +1,11 @@
 package netcode
 
 var hermiteMethod = Method{
-	Name:    "hermite",
-	Summary: "buffered, on a cubic that respects both snapshots' velocities",
-	Params:  []Param{bufferParam, overrunParam("0")},
-	remote:  func(s Spec) Remote { return newBuffered(s, cubic) },
+	Name:        "hermite",
+	Summary:     "buffered, on a cubic that respects both snapshots' velocities",
+	Derivatives: 1,
+	Params:      []Param{bufferParam, overrunParam("0")},
+	remote:      func(s Spec) Remote { return newBuffered(s, cubic) },
 }
 
 func cubic(a, b *State, u float64) Vec {

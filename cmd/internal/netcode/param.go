@@ -16,7 +16,7 @@ type Param struct {
 	Name    string
 	Default string
 	Help    string
-	Sweep   []string // a few values worth comparing, the default among them; nil if there are none
+	Sweep   []string // a few values worth comparing, the default among them; nil if there are none. No remote method has one in units of length
 
 	// parse returns nanoseconds, a plain number or the index of a choice.
 	parse func(text string) (float64, error)

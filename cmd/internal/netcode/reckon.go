@@ -3,10 +3,11 @@ package netcode
 import "time"
 
 var reckonMethod = Method{
-	Name:    "reckon",
-	Summary: "dead reckoning: position + velocity × age",
-	Params:  predictorParams(),
-	remote:  func(s Spec) Remote { return newPredictor(s, reckon{}) },
+	Name:        "reckon",
+	Summary:     "dead reckoning: position + velocity × age",
+	Derivatives: 1,
+	Params:      predictorParams(),
+	remote:      func(s Spec) Remote { return newPredictor(s, reckon{}) },
 }
 
 type reckon struct{}

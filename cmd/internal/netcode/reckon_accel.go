@@ -3,10 +3,11 @@ package netcode
 import "time"
 
 var reckonAccelMethod = Method{
-	Name:    "reckon-accel",
-	Summary: "reckon + ½ × acceleration × age²",
-	Params:  predictorParams(),
-	remote:  func(s Spec) Remote { return newPredictor(s, reckonAccel{}) },
+	Name:        "reckon-accel",
+	Summary:     "reckon + ½ × acceleration × age²",
+	Derivatives: 2,
+	Params:      predictorParams(),
+	remote:      func(s Spec) Remote { return newPredictor(s, reckonAccel{}) },
 }
 
 type reckonAccel struct{}

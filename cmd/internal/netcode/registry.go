@@ -17,6 +17,10 @@ type Method struct {
 	Summary string
 	Params  []Param
 
+	// Derivatives is how much of a State a remote method needs sent, at its defaults:
+	// 0 the position, 1 the velocity too, 2 the acceleration too.
+	Derivatives int
+
 	// Exactly one of these is set.
 	remote func(Spec) Remote
 	own    func(Spec, Physics) Own

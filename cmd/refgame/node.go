@@ -1,0 +1,193 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/disparity/disparity/cmd/internal/command"
+	"github.com/disparity/disparity/cmd/internal/game"
+	"github.com/disparity/disparity/cmd/internal/game/client"
+	"github.com/disparity/disparity/cmd/internal/game/live"
+	"github.com/disparity/disparity/probe"
+	"github.com/disparity/disparity/probe/clock"
+)
+
+// none is the value that turns off a log or a time source.
+const none = "none"
+
+// A node is what every command that plays has in common: its flags, its clock and its logs.
+type node struct {
+	log      string
+	session  string
+	labels   map[string]string
+	ntp      string
+	duration time.Duration
+	seed     uint64
+	offset   time.Duration
+	driftPPM float64
+
+	cli   *cli.Context
+	clock clock.Clock
+	logs  []openLog
+}
+
+type openLog struct {
+	path  string
+	probe *probe.Probe
+}
+
+func (n *node) flags() []cli.Flag {
+	n.log, n.seed = "logs/", 1
+	return []cli.Flag{
+		&cli.StringFlag{Name: "log", Value: n.log, Destination: &n.log,
+			Usage: "log to a new file at `PATH` (.gz and .zst compress), or to one in that folder; none for no log"},
+		&cli.StringFlag{Name: "session", Destination: &n.session, Usage: "`NAME` of the run; by default the server invents one and tells its clients"},
+		command.Pairs(&n.labels, "label", "put `KEY=VALUE` in the log's header; may be repeated"),
+		&cli.StringFlag{Name: "ntp", Destination: &n.ntp, Usage: "sync the log to `HOST:PORT` instead of the server's own time source; none for no sync"},
+		command.Duration(&n.duration, "duration", "stop after `DURATION` instead of at Ctrl-C"),
+		command.Seed(&n.seed, "the `NUMBER` from which bots and spawns are rolled"),
+		command.SignedDuration(&n.offset, "clock-offset", "set this node's clock ahead by `DURATION`, to test time sync"),
+		command.Float(&n.driftPPM, -10_000, 10_000, "clock-drift", "make this node's clock gain `PPM` microseconds a second"),
+	}
+}
+
+// begin checks the flags before anything is sent, and returns the context of the run.
+func (n *node) begin(c *cli.Context) (context.Context, context.CancelFunc, error) {
+	const furthest = 100 * 365 * 24 * time.Hour
+	if n.offset.Abs() > furthest {
+		return nil, nil, errors.New("--clock-offset is more than a century: give a smaller one")
+	}
+	if n.ntp != "" && n.ntp != none {
+		if err := (clock.Client{Source: n.ntp}).Validate(); err != nil {
+			return nil, nil, fmt.Errorf("--ntp: %w", err)
+		}
+	}
+	if _, err := os.Lstat(n.log); err == nil && n.logging() && !n.logsToFolder() {
+		return nil, nil, fmt.Errorf("%s exists, and a log never overwrites a file: give --log another name, or a folder", n.log)
+	}
+	n.cli, n.clock = c, clock.Skewed(clock.System(), n.offset, n.driftPPM)
+	if n.duration > 0 {
+		ctx, cancel := context.WithTimeout(c.Context, n.duration)
+		return ctx, cancel, nil
+	}
+	ctx, cancel := context.WithCancel(c.Context)
+	return ctx, cancel, nil
+}
+
+func (n *node) logging() bool { return n.log != "" && n.log != none }
+
+func (n *node) logsToFolder() bool {
+	info, err := os.Stat(n.log)
+	return err == nil && info.IsDir() || os.IsPathSeparator(n.log[len(n.log)-1])
+}
+
+// logPath returns a free name for a log. A file that the user named is the
+// first log's; any other of this process goes beside it.
+func (n *node) logPath(h probe.Header) string {
+	folder := n.log
+	if !n.logsToFolder() {
+		if len(n.logs) == 0 {
+			return n.log
+		}
+		folder = filepath.Dir(n.log)
+	}
+	// The session's name is the server's to choose, so it must not reach outside the folder.
+	stem := filepath.Join(folder, strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' {
+			return r
+		}
+		return '_'
+	}, h.Session+"-"+h.Node))
+	path := stem + ".jsonl"
+	for i := 2; ; i++ {
+		if _, err := os.Lstat(path); err != nil {
+			return path
+		}
+		path = fmt.Sprintf("%s-%d.jsonl", stem, i)
+	}
+}
+
+// open starts a log that syncs to source, if that is not empty. It returns nil if nothing is logged.
+func (n *node) open(h probe.Header, source string) (*probe.Probe, error) {
+	if !n.logging() {
+		return nil, nil
+	}
+	path := n.logPath(h)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, fmt.Errorf("cannot make the log's folder (%w): choose another with --log", err)
+	}
+	p, err := probe.Start(probe.Config{
+		Header: h, Path: path, NTP: source, Clock: n.clock,
+		Warn: func(err error) { command.Warn(n.cli, "%s: %v%s", h.Node, err, n.syncRemedy(h, source, err)) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	n.logs = append(n.logs, openLog{path, p})
+	n.say("%s logs to %s", h.Node, path)
+	return p, nil
+}
+
+// syncRemedy adds to a warning about a time source that the client found by itself.
+func (n *node) syncRemedy(h probe.Header, source string, err error) string {
+	if h.Role != probe.Client || n.ntp != "" || source == "" || !strings.Contains(err.Error(), source) {
+		return ""
+	}
+	_, port, _ := net.SplitHostPort(source) // it was made from an address and a port
+	return "; if the proxy is not on the server's machine, give --ntp SERVER:" + port
+}
+
+// join fills in the parts of a client's configuration that these flags decide.
+func (n *node) join(config *client.Config) {
+	config.Seed, config.Nonce, config.Labels = n.seed, live.Nonce(), n.labels
+	name, dialled := config.Name, config.Server
+	config.Open = func(j client.Joined) (*probe.Probe, error) {
+		n.say("%s joined session %s", name, j.Header.Session)
+		if n.session != "" && n.session != j.Header.Session {
+			command.Warn(n.cli, "--session %s is not the server's, %s, so the two logs will not be joined", n.session, j.Header.Session)
+			j.Header.Session = n.session
+		}
+		source := n.ntp
+		switch {
+		case source == none:
+			source = ""
+		case source == "" && n.logging():
+			var err error
+			if source, err = live.TimeSource(j.TimeSource, dialled); err != nil {
+				command.Warn(n.cli, "%v, so %s's log can only be joined by tick: give --ntp HOST:PORT", err, name)
+			}
+		}
+		return n.open(j.Header, source)
+	}
+}
+
+// run drives a server or client, and then closes the logs.
+func (n *node) run(ctx context.Context, player game.Node, conn *net.UDPConn) error {
+	return errors.Join(live.Run(ctx, player, conn, n.clock), n.closeLogs())
+}
+
+func (n *node) closeLogs() error {
+	var errs []error
+	for _, l := range n.logs {
+		errs = append(errs, l.probe.Close())
+		if dropped := l.probe.Dropped(); dropped > 0 {
+			command.Warn(n.cli, "%s lacks %d records that could not be written in time", l.path, dropped)
+		}
+	}
+	n.logs = nil
+	return errors.Join(errs...)
+}
+
+// say reports progress.
+func (n *node) say(format string, args ...any) {
+	fmt.Fprintf(n.cli.App.ErrWriter, format+"\n", args...)
+}
