@@ -62,7 +62,7 @@ func (r *relay) warnOfSmallBuffer(granted int) {
 }
 
 func (r *relay) warnOfQueueLimit() {
-	r.warn(trouble{kind: "queue"}, "the memory for waiting packets is running out, so those of the busiest clients are dropped: raise it with --max-queued")
+	r.warn(trouble{kind: "queue"}, "the memory for waiting packets is running out, so those of the busiest clients are dropped: raise it with --max-queued-mib")
 }
 
 func (r *relay) warnOfRefusedClient(why error) {

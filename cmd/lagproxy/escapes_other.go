@@ -1,0 +1,8 @@
+//go:build !windows
+
+package main
+
+import "os"
+
+// enableEscapes reports whether the terminal can move its cursor.
+func enableEscapes(*os.File) bool { return true }
