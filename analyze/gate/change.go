@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/disparity/disparity/analyze"
+)
+
+// A Finding is what a Change amounts to.
+type Finding string
+
+// The findings. Only a Regression fails.
+const (
+	Regression  Finding = "regression"   // worse, beyond both the noise and the smallest effect
+	Improvement Finding = "improvement"  // the same for the better
+	WithinNoise Finding = "within-noise" // as large as the smallest effect, but it may be noise
+	TooSmall    Finding = "too-small"    // under the smallest effect
+	Unknown     Finding = "unknown"      // there is not enough evidence
+)
+
+// A Change is one measure of one row of analyze.Result.Methods, before and after.
+type Change struct {
+	// Pool lacks the labels that tell before from after.
+	Pool        string       `json:"pool"`
+	View        analyze.View `json:"view"`
+	Method      string       `json:"method"`
+	MethodAfter string       `json:"method_after"`
+	Measure     string       `json:"measure"`
+
+	// The figures are in the units of Limit.Value. Change is After less Before, and CI its 95% interval.
+	Before   *float64    `json:"before"`
+	After    *float64    `json:"after"`
+	Change   *float64    `json:"change"`
+	CI       *[2]float64 `json:"ci"`
+	Smallest *float64    `json:"smallest"`
+	// P is adjusted for the number of changes by Holm's method.
+	P *float64 `json:"p"`
+
+	Finding Finding `json:"finding"`
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason"`
+
+	clockBound float64 // of both sides together
+}
+
+func (c Change) methods() string {
+	if c.Method == c.MethodAfter {
+		return c.Method
+	}
+	return c.Method + " -> " + c.MethodAfter
+}
+
+func (c Change) subject() string {
+	return fmt.Sprintf("%s %s%s", c.View, c.methods(), inPool(c.Pool))
+}
+
+// test fills in the interval and an unadjusted P, or says why it cannot.
+func (c *Change) test(m *measure, p pair) (obstacle string) {
+	before, knownBefore := noiseOf(m, p.before)
+	after, knownAfter := noiseOf(m, p.after)
+	switch {
+	case c.Before == nil:
+		return "before: " + m.whyUnknown()
+	case c.After == nil:
+		return "after: " + m.whyUnknown()
+	case !knownBefore || !knownAfter:
+		return m.name + " is known for too little of the time to tell its noise"
+	}
+	interval, probability := welch(*c.Change, before, after)
+	c.CI, c.P = &interval, &probability
+	return ""
+}
+
+func (c *Change) decide(unit string) {
+	m, _ := findMeasure(c.Measure) // it came from a measure
+	size := math.Abs(*c.Change)
+	large := size >= *c.Smallest && size > 0
+	certain := large && *c.P < significance && size > c.clockBound
+	c.Outcome = Pass
+	c.Reason = fmt.Sprintf("%s went from %s to %s: %s, 95%% interval %s; the smallest effect is %s", m.name,
+		m.format(c.Before, unit), m.format(c.After, unit), c.changeText(m), c.intervalText(m), m.format(c.Smallest, unit))
+	switch {
+	case certain && *c.Change > 0:
+		c.Finding, c.Outcome = Regression, Fail
+	case certain:
+		c.Finding = Improvement
+	case c.clockBound > 0 && c.clockBound >= *c.Smallest:
+		c.Outcome = NotEnoughEvidence
+		c.Reason = fmt.Sprintf("the clock bound of %s is as large as the smallest effect on %s, %s: sync over a faster link, or raise --smallest",
+			m.format(&c.clockBound, unit), m.name, m.format(c.Smallest, unit))
+	case large:
+		c.Finding = WithinNoise
+	default:
+		c.Finding = TooSmall
+	}
+}

@@ -1,0 +1,62 @@
+package gate
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/disparity/disparity/analyze"
+)
+
+// A Limit is an amount of one measure.
+type Limit struct {
+	// Measure is one of Measures.
+	Measure string
+	// Value is in the logs' unit, except that lag is in milliseconds, snaps and
+	// reversals are per minute, and freezes are a share from 0 to 1.
+	Value float64
+}
+
+// ParseLimit reads MEASURE=VALUE, such as p95=0.5, lag=150ms, snaps=2 or freezes=1%.
+func ParseLimit(text string) (Limit, error) {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok || strings.Contains(value, "=") {
+		return Limit{}, fmt.Errorf("write one MEASURE=VALUE, as in p95=0.5 or lag=150ms; the measures are %s", strings.Join(Measures(), ", "))
+	}
+	return newLimit(name, value)
+}
+
+func newLimit(name, text string) (Limit, error) {
+	m, err := findMeasure(name)
+	if err != nil {
+		return Limit{}, err
+	}
+	value, err := m.parse(text)
+	if err != nil {
+		return Limit{}, fmt.Errorf("%s %w", m.name, err)
+	}
+	return Limit{m.name, value}, nil
+}
+
+// Holds reports whether the measure is known and at most the limit. Lag is taken without its sign.
+func (l Limit) Holds(all analyze.Measures) bool {
+	m, err := findMeasure(l.Measure)
+	if err != nil {
+		return false
+	}
+	value := m.of(&all)
+	return value != nil && *value <= l.Value
+}
+
+// String returns the limit as ParseLimit reads it.
+func (l Limit) String() string {
+	value, suffix := l.Value, ""
+	if m, err := findMeasure(l.Measure); err == nil && m.dimension == millis {
+		suffix = "ms"
+	} else if err == nil && m.dimension == share {
+		value, suffix = 100*value, "%"
+	}
+	// Twelve digits hide the rounding of a percentage.
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 12, 64), 64) // cannot fail on its own output
+	return l.Measure + "=" + strconv.FormatFloat(value, 'f', -1, 64) + suffix
+}

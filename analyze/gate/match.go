@@ -1,0 +1,152 @@
+package gate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/disparity/disparity/analyze"
+)
+
+// A pair is a row of Methods before, and the row that it became.
+type pair struct{ before, after *analyze.Row }
+
+// A matcher finds what each row became. Pools are matched without the labels
+// that tell the two sides apart, such as build.
+type matcher struct {
+	before, after []analyze.Row
+	sideLabels    []string
+	renamed       map[string]string
+}
+
+func newMatcher(before, after []analyze.Row, renamed map[string]string) *matcher {
+	m := &matcher{before: before, after: after, renamed: renamed}
+	keys := map[string]bool{}
+	for _, row := range slices.Concat(before, after) {
+		for key := range row.Labels {
+			keys[key] = true
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		old, constantBefore := constantLabel(before, key)
+		now, constantAfter := constantLabel(after, key)
+		if constantBefore && constantAfter && old != now {
+			m.sideLabels = append(m.sideLabels, key)
+		}
+	}
+	return m
+}
+
+func constantLabel(rows []analyze.Row, key string) (value string, ok bool) {
+	if len(rows) == 0 {
+		return "", false
+	}
+	value = rows[0].Labels[key]
+	return value, !slices.ContainsFunc(rows, func(row analyze.Row) bool { return row.Labels[key] != value })
+}
+
+// labelChanges describes the labels that tell the sides apart, seed aside.
+func (m *matcher) labelChanges() []string {
+	var changes []string
+	for _, key := range m.sideLabels {
+		if key != "seed" {
+			changes = append(changes, fmt.Sprintf("%s from %q to %q", key, m.before[0].Labels[key], m.after[0].Labels[key]))
+		}
+	}
+	return changes
+}
+
+func (m *matcher) pool(row *analyze.Row) string {
+	name := " " + row.Pool + " "
+	for _, key := range m.sideLabels {
+		name = strings.Replace(name, " "+key+"="+row.Labels[key]+" ", " ", 1)
+	}
+	return strings.TrimSpace(name)
+}
+
+// peers returns the rows that have the pool and view of row.
+func (m *matcher) peers(rows []analyze.Row, row *analyze.Row) []*analyze.Row {
+	var peers []*analyze.Row
+	pool := m.pool(row)
+	for i := range rows {
+		if rows[i].View == row.View && m.pool(&rows[i]) == pool {
+			peers = append(peers, &rows[i])
+		}
+	}
+	return peers
+}
+
+func named(rows []*analyze.Row, method string) *analyze.Row {
+	if i := slices.IndexFunc(rows, func(row *analyze.Row) bool { return row.Method == method }); i >= 0 {
+		return rows[i]
+	}
+	return nil
+}
+
+func (m *matcher) newName(method string) string {
+	if name, ok := m.renamed[method]; ok {
+		return name
+	}
+	return method
+}
+
+// family is a method's name without its parameters.
+func family(method string) string {
+	name, _, _ := strings.Cut(method, ":")
+	return name
+}
+
+// successors returns the row with old's name. Failing that, if old is the only
+// one of its family to have gone, it returns those of the family that are new.
+func (m *matcher) successors(old *analyze.Row) []*analyze.Row {
+	before, after := m.peers(m.before, old), m.peers(m.after, old)
+	if same := named(after, m.newName(old.Method)); same != nil {
+		return []*analyze.Row{same}
+	}
+	if _, told := m.renamed[old.Method]; told {
+		return nil
+	}
+	for _, other := range before {
+		if other != old && family(other.Method) == family(old.Method) && named(after, m.newName(other.Method)) == nil {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(after, func(row *analyze.Row) bool {
+		return family(row.Method) != family(old.Method) ||
+			slices.ContainsFunc(before, func(other *analyze.Row) bool { return m.newName(other.Method) == row.Method })
+	})
+}
+
+// pairs matches the rows, and tells r of those that are gone or new.
+func (m *matcher) pairs(r *Report) []pair {
+	var pairs []pair
+	for i := range m.before {
+		old := &m.before[i]
+		successors := m.successors(old)
+		for _, row := range successors {
+			pairs = append(pairs, pair{old, row})
+		}
+		switch {
+		case len(successors) > 0:
+		case len(m.peers(m.after, old)) == 0:
+			r.miss(fmt.Sprintf("the logs after have no %s view%s, and those before do", old.View, inPool(m.pool(old))))
+		default:
+			r.miss(fmt.Sprintf("the %s method %s%s is in the logs before and not after: if it was renamed, say so with --renamed '%s -> NEW'",
+				old.View, old.Method, inPool(m.pool(old)), old.Method))
+		}
+	}
+	for i := range m.after {
+		if row := &m.after[i]; !slices.ContainsFunc(pairs, func(p pair) bool { return p.after == row }) {
+			r.Notes = append(r.Notes, fmt.Sprintf("the %s method %s%s is new, so it was not compared", row.View, row.Method, inPool(m.pool(row))))
+		}
+	}
+	return pairs
+}
+
+func inPool(pool string) string {
+	if pool == "" {
+		return ""
+	}
+	return " with " + pool
+}

@@ -1,0 +1,84 @@
+package gate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/disparity/disparity/analyze"
+)
+
+const (
+	// minParts is the fewest blocks of time that give a standard error.
+	minParts = 3
+	// ownDFSessions is how many sessions it takes to stop leaning on blocks for degrees of freedom.
+	ownDFSessions = 5
+)
+
+// noise is the variance of a figure, and the degrees of freedom of that variance.
+type noise struct{ variance, df float64 }
+
+// noiseOf estimates the noise of a measure by leaving out one block of time after
+// another. If leaving out whole sessions shows more, as when seeds differ in
+// ways that last for a run, that is taken instead.
+func noiseOf(m *measure, row *analyze.Row) (n noise, ok bool) {
+	n = jackknife(m, row.Blocks)
+	if n.df < minParts-1 {
+		return noise{}, false
+	}
+	if sessions := jackknife(m, row.PerSession); sessions.variance > n.variance {
+		n.variance = sessions.variance
+		if sessions.df >= ownDFSessions-1 {
+			n.df = sessions.df
+		}
+	}
+	return n, true
+}
+
+func jackknife(m *measure, parts []analyze.Part) noise {
+	var values []float64
+	var sum float64
+	for i := range parts {
+		// The sign stays on: folding a lag near zero would hide its spread.
+		if value := m.field(&parts[i].Without); value != nil {
+			values = append(values, *value)
+			sum += *value
+		}
+	}
+	count := float64(len(values))
+	if count < 2 {
+		return noise{}
+	}
+	var squares float64
+	for _, value := range values {
+		squares += (value - sum/count) * (value - sum/count)
+	}
+	return noise{squares * (count - 1) / count, count - 1}
+}
+
+// welch returns the 95% interval of a difference between independent figures, and its two-sided p value.
+func welch(difference float64, a, b noise) (interval [2]float64, p float64) {
+	variance := a.variance + b.variance
+	if variance == 0 {
+		if difference == 0 {
+			p = 1
+		}
+		return [2]float64{difference, difference}, p
+	}
+	shareA, shareB := a.variance/variance, b.variance/variance
+	student := distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: 1 / (shareA*shareA/a.df + shareB*shareB/b.df)}
+	margin := student.Quantile(0.975)
+	return [2]float64{difference - margin, difference + margin}, 2 * student.Survival(math.Abs(difference))
+}
+
+// holm adjusts p values in place for their number, by Holm's step-down method.
+func holm(ps []*float64) {
+	slices.SortStableFunc(ps, func(a, b *float64) int { return cmp.Compare(*a, *b) })
+	var floor float64
+	for i, p := range ps {
+		floor = max(floor, min(1, *p*float64(len(ps)-i)))
+		*p = floor
+	}
+}
