@@ -19,6 +19,7 @@ import (
 	"github.com/disparity/disparity/cmd/internal/game/live"
 	"github.com/disparity/disparity/probe"
 	"github.com/disparity/disparity/probe/clock"
+	"github.com/disparity/disparity/probe/hub"
 )
 
 // none is the value that turns off a log or a time source.
@@ -30,6 +31,7 @@ type node struct {
 	session  string
 	labels   map[string]string
 	ntp      string
+	hub      hub.Client
 	duration time.Duration
 	seed     uint64
 	offset   time.Duration
@@ -47,7 +49,7 @@ type openLog struct {
 
 func (n *node) flags() []cli.Flag {
 	n.log, n.seed = "logs/", 1
-	return []cli.Flag{
+	return append([]cli.Flag{
 		&cli.StringFlag{Name: "log", Value: n.log, Destination: &n.log,
 			Usage: "log to a new file at `PATH` (.gz and .zst compress), or to one in that folder; none for no log"},
 		&cli.StringFlag{Name: "session", Destination: &n.session, Usage: "`NAME` of the run; by default the server invents one and tells its clients"},
@@ -57,7 +59,7 @@ func (n *node) flags() []cli.Flag {
 		command.Seed(&n.seed, "the `NUMBER` from which bots and spawns are rolled"),
 		command.SignedDuration(&n.offset, "clock-offset", "set this node's clock ahead by `DURATION`, to test time sync"),
 		command.Float(&n.driftPPM, -10_000, 10_000, "clock-drift", "make this node's clock gain `PPM` microseconds a second"),
-	}
+	}, n.hubFlags()...)
 }
 
 // begin checks the flags before anything is sent, and returns the context of the run.
@@ -70,6 +72,9 @@ func (n *node) begin(c *cli.Context) (context.Context, context.CancelFunc, error
 		if err := (clock.Client{Source: n.ntp}).Validate(); err != nil {
 			return nil, nil, fmt.Errorf("--ntp: %w", err)
 		}
+	}
+	if err := n.checkHub(); err != nil {
+		return nil, nil, err
 	}
 	if _, err := os.Lstat(n.log); err == nil && n.logging() && !n.logsToFolder() {
 		return nil, nil, fmt.Errorf("%s exists, and a log never overwrites a file: give --log another name, or a folder", n.log)
@@ -126,7 +131,7 @@ func (n *node) open(h probe.Header, source string) (*probe.Probe, error) {
 		return nil, fmt.Errorf("cannot make the log's folder (%w): choose another with --log", err)
 	}
 	p, err := probe.Start(probe.Config{
-		Header: h, Path: path, NTP: source, Clock: n.clock,
+		Header: h, Path: path, NTP: source, Hub: n.hub.Address, HubToken: n.hub.Token, Clock: n.clock,
 		Warn: func(err error) { command.Warn(n.cli, "%s: %v%s", h.Node, err, n.syncRemedy(h, source, err)) },
 	})
 	if err != nil {
@@ -160,10 +165,10 @@ func (n *node) join(config *client.Config) {
 		switch {
 		case source == none:
 			source = ""
-		case source == "" && n.logging():
+		case source == "" && n.logging() && n.hub.Address == "":
 			var err error
 			if source, err = live.TimeSource(j.TimeSource, dialled); err != nil {
-				command.Warn(n.cli, "%v, so %s's log can only be joined by tick: give --ntp HOST:PORT", err, name)
+				command.Warn(n.cli, "%v, so %s's log can only be joined by tick: give --ntp HOST:PORT or --hub HOST", err, name)
 			}
 		}
 		return n.open(j.Header, source)
@@ -178,7 +183,10 @@ func (n *node) run(ctx context.Context, player game.Node, conn *net.UDPConn) err
 func (n *node) closeLogs() error {
 	var errs []error
 	for _, l := range n.logs {
-		errs = append(errs, l.probe.Close())
+		err := l.probe.Close()
+		if errs = append(errs, err); err == nil && n.hub.Address != "" {
+			n.say("%s is delivered to the hub", l.path)
+		}
 		if dropped := l.probe.Dropped(); dropped > 0 {
 			command.Warn(n.cli, "%s lacks %d records that could not be written in time", l.path, dropped)
 		}

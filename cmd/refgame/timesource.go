@@ -16,11 +16,11 @@ type timeSource struct {
 	conn    *net.UDPConn // of our own responder, if that is the source
 }
 
-// startTimeSource starts the server's SNTP responder, unless --ntp names
+// startTimeSource starts the server's SNTP responder, unless --ntp or --hub names
 // another source. By default it listens beside the game's socket.
 func (n *node) startTimeSource(address string, game *net.UDPConn) (timeSource, error) {
 	switch {
-	case n.ntp == none || n.ntp == "" && address == none:
+	case n.ntp == none || n.ntp == "" && (address == none || n.hub.Address != ""):
 		return timeSource{}, nil
 	case n.ntp != "":
 		return timeSource{address: n.ntp, told: n.ntp}, nil
