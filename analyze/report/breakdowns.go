@@ -121,17 +121,21 @@ func (s *summary) inputTables() []doc.Block {
 	return blocks
 }
 
-// mostPairs bounds a table that grows with the square of the players.
-const mostPairs = 200
+// firstRows bounds a table that can grow without limit, and says so in its caption.
+func firstRows[T any](items []T, caption *string) []T {
+	const most = 200
+	if len(items) <= most {
+		return items
+	}
+	*caption += fmt.Sprintf(" (the first %d of %s; the JSON has all)", most, plain.Count(len(items)))
+	return items[:most]
+}
 
 func (s *summary) pairTables() []doc.Block {
 	pairs := slices.Clone(s.Pairs)
 	caption := "Disparity in " + s.unit() + ", the highest mean first"
 	slices.SortStableFunc(pairs, func(a, b analyze.Pair) int { return cmp.Compare(b.Mean, a.Mean) })
-	if len(pairs) > mostPairs {
-		caption += fmt.Sprintf(" (%d of %s; the JSON has all)", mostPairs, plain.Count(len(pairs)))
-		pairs = pairs[:mostPairs]
-	}
+	pairs = firstRows(pairs, &caption)
 	t := newTable(caption, 5, "viewer", "entity", "moved by", "view", "method", "mean", "max", "samples")
 	for _, p := range pairs {
 		t.Add(s.node(p.Session, p.Client), p.Entity, cmp.Or(p.Mover, plain.Missing), string(p.View), p.Method,

@@ -25,13 +25,13 @@ func (s *summary) episodeTables() []doc.Block {
 			evidence = append(evidence, "marker: "+marker)
 		}
 		t.Add(instant(e.StartS), s.node(e.Session, e.Client), e.Entity, e.Method, s.distance.Format(&e.Peak), s.distance.Format(&e.Usual),
-			whole(&e.DurationMillis), string(e.Cause), strings.TrimPrefix(strings.Join(evidence, "; "), "; "))
+			whole(&e.DurationMillis), string(e.Cause), strings.Join(nonEmpty(evidence...), "; "))
 		t.RowData = append(t.RowData, "episode "+strconv.Itoa(i))
 	}
 	markers := newTable("Testers' markers", 3, "at s", "node", "text")
 	markers.Columns[0].Number = true
-	for i, m := range s.Markers {
-		markers.Add(instant(m.AtS), s.node(m.Session, m.Node), m.Text)
+	for i, m := range firstRows(s.Markers, &markers.Caption) {
+		markers.Add(instant(m.AtS), s.node(m.Session, m.Node), plain.Shorten(m.Text, 500))
 		markers.RowData = append(markers.RowData, "marker "+strconv.Itoa(i))
 	}
 	return append(ifAny(t), ifAny(markers)...)

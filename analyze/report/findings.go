@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,11 +14,10 @@ import (
 // overview says what was analysed, and how it was joined.
 func (s *summary) overview() string {
 	var seconds float64
-	clients := 0
-	for _, session := range s.Sessions {
-		seconds += session.DurationS
-		clients += len(filter(session.Nodes, func(n analyze.Node) bool { return n.Role == "client" }))
+	for _, rows := range groupBy(s.Groups, func(g analyze.Row) string { return g.Session }) {
+		seconds += slices.MaxFunc(rows, func(a, b analyze.Row) int { return cmp.Compare(a.Seconds, b.Seconds) }).Seconds
 	}
+	clients := len(s.byClient(s.Groups))
 	what := plain.Plural(len(s.Sessions), "session")
 	if len(s.Sessions) == 1 {
 		what = "Session " + s.Sessions[0].Name
@@ -68,7 +68,7 @@ func (s *summary) findings() []string {
 	for _, p := range s.pools[:min(len(s.pools), mostPoolsInFindings)] {
 		for _, r := range p.views {
 			if len(s.pools) == 1 {
-				sentences = append(sentences, strings.TrimSpace(s.closest(r)+" "+s.evidence(r)), s.smoothness(r))
+				sentences = append(sentences, strings.Join(nonEmpty(s.closest(r), s.evidence(r), s.smoothness(r)), " "))
 			} else {
 				sentences = append(sentences, s.closest(r))
 			}
@@ -77,7 +77,11 @@ func (s *summary) findings() []string {
 	if more := len(s.pools) - mostPoolsInFindings; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("The tables have %s.", plain.Plural(more, "more pool")))
 	}
-	return filter(append(sentences, s.unfairness(), s.worstMoment()), func(text string) bool { return text != "" })
+	return append(sentences, nonEmpty(s.unfairness(), s.worstMoment())...)
+}
+
+func nonEmpty(texts ...string) []string {
+	return filter(texts, func(text string) bool { return text != "" })
 }
 
 func (s *summary) closest(r ranking) string {
@@ -132,7 +136,7 @@ func (s *summary) smoothness(r ranking) string {
 	if len(rows) == 0 || rows[0].SnapsPerMin == nil || *rows[0].SnapsPerMin < visibleSnaps {
 		return ""
 	}
-	snaps := plain.Number(rows[0].SnapsPerMin)
+	snaps := tenths(rows[0].SnapsPerMin)
 	if len(rows) == 1 {
 		return fmt.Sprintf("An entity snaps %s times a minute.", snaps)
 	}
@@ -150,7 +154,7 @@ func (s *summary) smoothness(r ranking) string {
 		return text + fmt.Sprintf(" The closest method that snaps less than once a minute is %s, at %s.", smoothest.Method, s.length(smoothest.Mean))
 	}
 	return text + fmt.Sprintf(" The fewest snaps, %s a minute, come with %s, at %s.",
-		plain.Number(smoothest.SnapsPerMin), smoothest.Method, s.length(smoothest.Mean))
+		tenths(smoothest.SnapsPerMin), smoothest.Method, s.length(smoothest.Mean))
 }
 
 // unfairness reports a wide spread between the players of a single session, for the first ranking's closest method.
@@ -184,6 +188,6 @@ func (s *summary) worstMoment() string {
 	if !known {
 		cause = "The logs do not show the cause"
 	}
-	return fmt.Sprintf("Worst episode: at %s s, %s showed %s %s off with %s. %s.",
+	return fmt.Sprintf("Worst episode: at %s s, %s showed %s off by %s with %s. %s.",
 		instant(e.PeakS), s.node(e.Session, e.Client), e.Entity, s.length(&e.Peak), e.Method, cause)
 }

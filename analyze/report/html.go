@@ -2,9 +2,12 @@ package report
 
 import (
 	"io"
+	"slices"
 
 	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/report/internal/chart"
 	"github.com/disparity/disparity/analyze/report/internal/doc"
+	"github.com/disparity/disparity/analyze/report/internal/explorer"
 )
 
 // HTML writes the whole result as one file that works offline. It has the
@@ -23,6 +26,11 @@ func HTML(w io.Writer, result *analyze.Result, options Options) error {
 	d.Add(doc.Findings(s.findings()), doc.Warnings(result.Warnings))
 	section("Methods", s.methodSection()...)
 	section("Clients", s.clientSection()...)
+	moments, err := s.timelineSection(d.Styles())
+	if err != nil {
+		return err
+	}
+	section("Timeline and replay", moments...)
 	section("Episodes", s.episodeTables()...)
 	section("Movement", s.movementSection()...)
 	section("Model", s.modelTables()...)
@@ -70,6 +78,14 @@ func (s *summary) clientSection() []doc.Block {
 		doc.Fold{Summary: "Who sees whom how wrongly", Blocks: s.pairTables()},
 		doc.Fold{Summary: "Fairness", Blocks: s.fairnessTable()},
 	}
+}
+
+func (s *summary) timelineSection(styles *chart.Styles) ([]doc.Block, error) {
+	if len(s.Timelines) == 0 || !slices.ContainsFunc(s.Groups, func(g analyze.Row) bool { return g.Samples > 0 }) {
+		return nil, nil
+	}
+	widget, err := explorer.Widget(s.Result, explorer.Look{Unit: s.unit(), Decimals: s.distance, Styles: styles}, explorer.Budget)
+	return []doc.Block{widget}, err
 }
 
 func (s *summary) movementSection() []doc.Block {

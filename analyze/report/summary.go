@@ -49,7 +49,10 @@ func newSummary(result *analyze.Result) *summary {
 	for _, row := range result.Groups {
 		means = append(means, row.Mean)
 	}
-	s.distance = plain.DecimalsFor(means...)
+	s.distance = 3 // where every mean is zero or missing
+	if slices.ContainsFunc(means, func(mean *float64) bool { return mean != nil && *mean > 0 }) {
+		s.distance = plain.DecimalsFor(means...)
+	}
 	return s
 }
 

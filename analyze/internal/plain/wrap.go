@@ -27,6 +27,12 @@ func wrap(s string, width int) []string {
 			return append(lines, s)
 		}
 		cut := strings.LastIndexByte(s[:fits+1], ' ')
+		if cut > 0 && s[cut-1] >= '0' && s[cut-1] <= '9' {
+			// A number stays with its unit, if the line has an earlier space.
+			if earlier := strings.LastIndexByte(s[:cut], ' '); earlier > cut/2 {
+				cut = earlier
+			}
+		}
 		if cut <= 0 {
 			cut = strings.LastIndexAny(s[:fits+1], ":/,")
 		}

@@ -1,0 +1,132 @@
+// The replay: the server's truth and one client's view of it, from above.
+
+const TRAIL_SECONDS = 1;
+
+/**
+ * What stays the same from frame to frame.
+ * @typedef {object} Shot
+ * @property {{method: Method, tracks: Series[]}[]} cast
+ * @property {number[]} centre
+ * @property {number[]} reach the world's distance from the centre to the edge, across and up
+ */
+
+/** Frames the chosen entity with room for its disparity, or else all entities. @param {Scene} scene @returns {Shot} */
+function planShot(scene) {
+  const {session, from, to, plane} = scene, followed = session.truths.get(scene.entity);
+  const cast = [...scene.methods].map(method => ({method, tracks: tracksOf(scene, method, '')}));
+  const tracks = cast.flatMap(role => role.tracks).filter(track => !followed || track.entity === scene.entity);
+  // Most of the time, not the one worst spike, or everything else would be tiny.
+  const peaks = envelope(tracks, from, to, 40, true).filter(peak => peak > 0).sort();
+  const usual = peaks[Math.floor(peaks.length * 0.9)] ?? 0, least = 20 / 10 ** scene.report.decimals;
+  const box = boundsOf(followed ? [followed] : [...session.truths.values()], from, to);
+  const centre = plane.map(axis => (box[axis][0] + box[axis][1]) / 2);
+  const halves = plane.map(axis => followed ? 0.5 * usualSpeed(followed) : (box[axis][1] - box[axis][0]) / 2);
+  return {cast, centre, reach: halves.map(half => Math.max(least, 1.1 * (half + usual)))};
+}
+
+/** @param {Series} truth */
+function usualSpeed({times, links, columns}) {
+  const speeds = [];
+  for (let i = 1; i < times.length; i += Math.ceil(times.length / 500)) {
+    const speed = Math.hypot(...columns.map(column => column[i] - column[i - 1])) / (times[i] - times[i - 1]);
+    if (links[i] !== BROKEN && speed > 0 && speed < Infinity) speeds.push(speed);
+  }
+  return speeds.sort((a, b) => a - b)[speeds.length >> 1] ?? 0;
+}
+
+/**
+ * Returns the camera. It follows an average of the entity's path, so that the
+ * entity is seen to move, and pulls back for a spike.
+ * @param {Scene} scene @param {Shot} shot
+ */
+function aim(scene, shot) {
+  const followed = scene.session.truths.get(scene.entity);
+  if (!followed) return {centre: shot.centre, reach: shot.reach.map(reach => reach / scene.magnify)};
+  const here = valuesAt(followed, scene.now) ?? followed.columns.map(column => column[Math.max(0, indexAt(followed, scene.now))]);
+  const path = multiples(-1, 0.6, 0.05).map(offset => valuesAt(followed, scene.now + offset) ?? here);
+  const tracks = shot.cast.flatMap(role => role.tracks).filter(track => track.entity === scene.entity);
+  const nearby = envelope(tracks, scene.now - 1, scene.now + 1, 81, true).map((peak, slot) => peak * Math.min(1, 2 - Math.abs(slot - 40) / 20));
+  const reach = Math.max(shot.reach[0], 1.6 * highest([nearby])) / scene.magnify;
+  const centre = scene.plane.map(axis => {
+    const mean = path.reduce((sum, at) => sum + at[axis], 0) / path.length;
+    return clamp(mean, here[axis] - 0.3 * reach, here[axis] + 0.3 * reach);
+  });
+  return {centre, reach: [reach, reach]};
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Scene} scene @param {Shot} shot */
+function drawReplay(canvas, scene, shot) {
+  const surface = surfaceOf(canvas), {centre, reach} = aim(scene, shot), [across, up] = scene.plane;
+  const scale = Math.min(surface.width / 2 / reach[0], surface.height / 2 / reach[1]); // pixels a unit
+  /** @param {number[] | null | undefined} at */
+  const place = at => at ? [surface.width / 2 + (at[across] - centre[0]) * scale, surface.height / 2 - (at[up] - centre[1]) * scale] : null;
+  const step = roundStep(40 / scale);
+  drawGround(surface, centre, scale, step);
+
+  const {session, now} = scene, crowded = session.truths.size > 12;
+  const trailed = (/** @type {string} */ entity) => !crowded || entity === scene.entity;
+  for (const [entity, truth] of session.truths) {
+    if (trailed(entity)) drawLine(surface, trail(truth, now, t => place(valuesAt(truth, t))), 'ink', {width: 5, opacity: 0.14});
+  }
+  for (const {method, tracks} of shot.cast) {
+    for (const track of tracks) {
+      const shown = place(shownAt(session, track, now)?.at), truth = session.truths.get(track.entity);
+      if (!shown || !truth) continue;
+      if (trailed(track.entity)) drawShownTrail(surface, method, trail(track, now, t => place(shownAt(session, track, t)?.at)));
+      drawLine(surface, [shown, place(valuesAt(truth, now))], colourOf(method), {dash: [3, 4]});
+      drawMark(surface, scene.report, method, shown, crowded ? 4 : 5.5);
+    }
+  }
+  for (const [entity, truth] of session.truths) drawTruth(surface, entity, place(valuesAt(truth, now)), !crowded || entity === scene.entity);
+  drawScaleBar(surface, scene, scale, step);
+}
+
+/**
+ * Returns the places of the samples of the last moments, with null at each break.
+ * @param {Series} series @param {number} now @param {(t: number) => number[] | null} placeAt
+ */
+function trail(series, now, placeAt) {
+  const points = [];
+  for (let i = indexAt(series, now - TRAIL_SECONDS) + 1, last = indexAt(series, now); i <= last; i++) {
+    if (series.links[i] === BROKEN) points.push(null);
+    points.push(placeAt(series.times[i]));
+  }
+  return [...points, placeAt(now)];
+}
+
+/** Draws a dot for each frame, so that jumps and standstills show. @param {Surface} surface @param {Method} method @param {(number[] | null)[]} points */
+function drawShownTrail(surface, method, points) {
+  drawLine(surface, points, colourOf(method), {opacity: 0.4});
+  drawLine(surface, points.flatMap(point => [point, null]), colourOf(method), {width: 3, opacity: 0.6});
+}
+
+/** @param {Surface} surface @param {string} entity @param {number[] | null} at @param {boolean} named */
+function drawTruth(surface, entity, at, named) {
+  if (!at) return;
+  const {pen} = surface;
+  pen.beginPath();
+  pen.arc(at[0], at[1], named ? 9 : 6, 0, 2 * Math.PI);
+  pen.strokeStyle = surface.colour('ink');
+  pen.lineWidth = named ? 2 : 1.2;
+  pen.stroke();
+  if (named) drawText(surface, entity.length > 20 ? entity.slice(0, 19) + '\u2026' : entity, [at[0], at[1] - 19], 'ink', 'center');
+}
+
+/** @param {Surface} surface @param {number[]} centre @param {number} scale @param {number} step */
+function drawGround(surface, centre, scale, step) {
+  const {width, height} = surface;
+  /** @param {number} middle @param {number} size */
+  const offsets = (middle, size) => multiples(middle - size / 2 / scale, middle + size / 2 / scale, step).map(x => (x - middle) * scale);
+  drawLine(surface, [
+    ...offsets(centre[0], width).flatMap(x => [[width / 2 + x, 0], [width / 2 + x, height], null]),
+    ...offsets(centre[1], height).flatMap(y => [[0, height / 2 - y], [width, height / 2 - y], null]),
+  ], 'rule');
+}
+
+/** @param {Surface} surface @param {Scene} scene @param {number} scale @param {number} step */
+function drawScaleBar(surface, scene, scale, step) {
+  const y = surface.height - 14, right = 12 + step * scale;
+  drawLine(surface, [[12, y - 4], [12, y], [right, y], [right, y - 4]], 'muted', {width: 1.5});
+  drawText(surface, `${tickText(step, step)} ${scene.report.unit}`, [right + 6, y - 1], 'muted');
+  drawText(surface, `${'xyz'[scene.plane[0]]} \u2192  ${'xyz'[scene.plane[1]]} \u2191`, [surface.width - 10, y - 1], 'muted', 'right');
+}

@@ -1,0 +1,177 @@
+// The timeline: lanes that share one axis of time, and the overview below them.
+
+const GUTTER = 40, RIGHT_MARGIN = 8, LANE_TITLE = 22, TIME_AXIS = 20;
+
+/** @typedef {{surface: Surface, scene: Scene, slots: number, top: number, bottom: number}} Lane */
+
+/** @param {Scene} scene @param {number} width @param {number} t */
+function xOfTime(scene, width, t) {
+  return GUTTER + (t - scene.from) / (scene.to - scene.from) * (width - GUTTER - RIGHT_MARGIN);
+}
+
+/** Returns how far along the lanes x is, from 0 to 1. @param {number} width @param {number} x */
+function shareOfX(width, x) {
+  return clamp((x - GUTTER) / (width - GUTTER - RIGHT_MARGIN), 0, 1);
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Scene} scene */
+function drawTimeline(canvas, scene) {
+  const surface = surfaceOf(canvas), slots = Math.max(1, Math.round(surface.width - GUTTER - RIGHT_MARGIN));
+  const hasPackets = seriesOf(scene, 'delay').length + seriesOf(scene, 'drop').length > 0;
+  const lanes = [
+    {draw: drawDisparityLane, weight: 5},
+    {draw: drawDelayLane, weight: hasPackets ? 2.2 : 0},
+    {draw: drawDropLane, weight: hasPackets ? 1.1 : 0},
+    {draw: drawCorrectionLane, weight: seriesOf(scene, 'correction').length ? 1.6 : 0},
+  ].filter(lane => lane.weight);
+  const total = lanes.reduce((sum, lane) => sum + lane.weight, 0);
+  const room = surface.height - TIME_AXIS - lanes.length * (LANE_TITLE + 4);
+  drawTimeAxis(surface, scene);
+  drawEpisodeBands(surface, scene);
+  let top = LANE_TITLE + 4;
+  for (const {draw, weight} of lanes) {
+    const bottom = top + room * weight / total;
+    draw({surface, scene, slots, top, bottom});
+    top = bottom + LANE_TITLE + 4;
+  }
+  drawMarkers(surface, scene);
+}
+
+/** @param {Surface} surface @param {Scene} scene */
+function drawTimeAxis(surface, scene) {
+  const step = roundStep((scene.to - scene.from) / (surface.width / 80));
+  for (const t of multiples(scene.from, scene.to, step)) {
+    const x = Math.round(xOfTime(scene, surface.width, t)) + 0.5, bottom = surface.height - TIME_AXIS;
+    drawLine(surface, [[x, LANE_TITLE], [x, bottom + 3]], 'rule', {opacity: 0.6});
+    if (x < surface.width - 20) drawText(surface, tickText(t, step) + ' s', [x, bottom + 13], 'muted', 'center');
+  }
+}
+
+/** @param {Scene} scene */
+function episodesOf(scene) {
+  return scene.report.episodes.filter(e => e.session === scene.session.name && e.client === scene.client);
+}
+
+/** @param {Surface} surface @param {Scene} scene */
+function drawEpisodeBands(surface, scene) {
+  for (const episode of episodesOf(scene).filter(e => e.to >= scene.from && e.from <= scene.to)) {
+    const [left, right] = [episode.from, episode.to].map(t => xOfTime(scene, surface.width, clamp(t, scene.from, scene.to)));
+    drawBox(surface, [left, LANE_TITLE, Math.max(2, right - left), surface.height - TIME_AXIS - LANE_TITLE], 'heat', 0.14);
+    if (surface.pen.measureText(episode.cause).width < right - left - 8) drawText(surface, episode.cause, [left + 4, LANE_TITLE + 9], 'alert');
+  }
+}
+
+/** @param {Surface} surface @param {Scene} scene */
+function drawMarkers(surface, scene) {
+  let free = 0; // where the last label ended
+  for (const marker of scene.report.markers) {
+    if (marker.session !== scene.session.name || marker.at < scene.from || marker.at > scene.to) continue;
+    const x = xOfTime(scene, surface.width, marker.at), text = '\u2691 ' + marker.text, width = surface.pen.measureText(text).width;
+    drawLine(surface, [[x, LANE_TITLE], [x, surface.height - TIME_AXIS]], 'ink', {dash: [2, 4], opacity: 0.7});
+    const left = x + width + 4 > surface.width ? Math.max(GUTTER, x - width - 4) : x + 4;
+    if (left < free) continue;
+    drawBox(surface, [left - 2, LANE_TITLE + 18, width + 4, 16], 'paper', 0.85);
+    free = left + drawText(surface, text, [left, LANE_TITLE + 26], 'ink') + 6;
+  }
+}
+
+/** Returns where the title ends. @param {Lane} lane @param {string} title */
+function drawLaneTitle({surface, top}, title) {
+  return GUTTER + drawText(surface, title, [GUTTER, top - 12], 'ink');
+}
+
+/** Draws a scale from zero to above the envelopes, and returns the y of a value. @param {Lane} lane @param {Float64Array[]} envelopes */
+function drawScale({surface, top, bottom}, envelopes) {
+  const most = highest(envelopes) * 1.08 || 1, step = roundStep(most / Math.max(2.4, (bottom - top) / 28));
+  const y = (/** @type {number} */ value) => bottom - value / most * (bottom - top);
+  for (const value of multiples(0, most, step)) {
+    const level = Math.round(y(value)) + 0.5;
+    drawLine(surface, [[GUTTER, level], [surface.width - RIGHT_MARGIN, level]], 'rule');
+    drawText(surface, value ? tickText(value, step) : '0', [GUTTER - 6, level], 'muted', 'right');
+  }
+  return y;
+}
+
+/** @param {Float64Array} slots @param {(value: number) => number} y */
+function pointsOf(slots, y) {
+  return Array.from(slots, (value, slot) => Number.isNaN(value) ? null : [GUTTER + slot + 0.5, y(value)]);
+}
+
+/** @param {Lane} lane */
+function drawDisparityLane(lane) {
+  const {surface, scene, slots} = lane, methods = [...scene.methods];
+  const envelopes = methods.map(method => envelope(tracksOf(scene, method, scene.entity), scene.from, scene.to, slots, true));
+  drawLaneTitle(lane, `Disparity (${scene.report.unit})`);
+  const y = drawScale(lane, envelopes), lines = envelopes.map(slots => pointsOf(slots, y));
+  lines.forEach((points, i) => drawLine(surface, points, colourOf(methods[i]), {width: 1.4}));
+  // Markers along each line tell it apart without colour.
+  lines.forEach((points, i) => {
+    for (let slot = Math.round(120 * (i + 0.5) / lines.length); slot < slots; slot += 120) {
+      const point = points[slot];
+      if (point) drawMark(surface, scene.report, methods[i], point, 3.4);
+    }
+  });
+}
+
+const DIRECTIONS = [{dir: 'up', colour: 'muted', opacity: 0.55, width: 2.5}, {dir: 'down', colour: 'ink', opacity: 1, width: 1}];
+
+/** @param {Lane} lane @param {Identity['kind']} kind @param {string} dir */
+function packetEnvelope({scene, slots}, kind, dir) {
+  return envelope(seriesOf(scene, kind).filter(s => s.dir === dir), scene.from, scene.to, slots, kind === 'delay');
+}
+
+/** @param {Lane} lane */
+function drawDelayLane(lane) {
+  const envelopes = DIRECTIONS.map(({dir}) => packetEnvelope(lane, 'delay', dir)), y = drawScale(lane, envelopes);
+  let x = drawLaneTitle(lane, 'Delay at the proxy (ms)');
+  DIRECTIONS.forEach((look, i) => {
+    drawLine(lane.surface, pointsOf(envelopes[i], y), look.colour, look);
+    drawLine(lane.surface, [[x + 12, lane.top - 12], [x + 26, lane.top - 12]], look.colour, look);
+    x += 31 + drawText(lane.surface, look.dir, [x + 31, lane.top - 12], 'muted');
+  });
+}
+
+/** @param {Lane} lane */
+function drawDropLane(lane) {
+  drawLaneTitle(lane, 'Dropped packets');
+  const height = (lane.bottom - lane.top + 4) / 2;
+  DIRECTIONS.forEach(({dir}, row) => {
+    const top = lane.top - 2 + row * height;
+    drawText(lane.surface, dir, [GUTTER - 6, top + height / 2], 'muted', 'right');
+    drawBox(lane.surface, [GUTTER, top + 1, lane.slots, height - 2], 'rule', 0.45);
+    packetEnvelope(lane, 'drop', dir).forEach((dropped, slot) => {
+      if (dropped) drawBox(lane.surface, [GUTTER + slot, top + 1, 1.5, height - 2], 'alert', 1);
+    });
+  });
+}
+
+/** Draws the corrections of the chosen methods, and of any that logged no track. @param {Lane} lane */
+function drawCorrectionLane(lane) {
+  const {surface, scene, slots} = lane, chosen = [...scene.methods];
+  const all = seriesOf(scene, 'correction').filter(s =>
+    chosen.some(m => m.name === s.method) || !scene.report.methods.some(m => m.name === s.method));
+  const envelopes = all.map(s => envelope([s], scene.from, scene.to, slots, false));
+  const end = drawLaneTitle(lane, `Corrections (${scene.report.unit})`), y = drawScale(lane, envelopes);
+  if (!all.length) drawText(surface, 'none by the chosen methods', [end + 12, lane.top - 12], 'muted');
+  envelopes.forEach((slots, i) => {
+    const method = chosen.find(m => m.name === all[i].method), tips = pointsOf(slots, y).filter(point => point !== null);
+    drawLine(surface, tips.flatMap(tip => [[tip[0], lane.bottom], tip, null]), method ? colourOf(method) : 'muted', {opacity: 0.8});
+    if (method && tips.length < slots.length / 6) tips.forEach(tip => drawMark(surface, scene.report, method, tip, 2.4));
+  });
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Scene} scene */
+function drawOverview(canvas, scene) {
+  const surface = surfaceOf(canvas), {width, height} = surface, {from, to} = scene.session;
+  const x = (/** @type {number} */ t) => xOfTime({...scene, from, to}, width, t);
+  const tracks = [...scene.methods].flatMap(method => tracksOf(scene, method, scene.entity));
+  const slots = envelope(tracks, from, to, Math.max(1, Math.round(x(to) - GUTTER)), true), most = highest([slots]) || 1;
+  drawBox(surface, [GUTTER, 0, slots.length, height], 'ground', 1);
+  slots.forEach((value, slot) => {
+    if (value) drawBox(surface, [GUTTER + slot, height, 1, -(height - 3) * value / most], 'muted', 0.45);
+  });
+  for (const episode of episodesOf(scene)) drawBox(surface, [x(episode.from), 0, Math.max(2, x(episode.to) - x(episode.from)), 3], 'heat', 1);
+  const left = x(scene.from), right = Math.max(x(scene.to), left + 2);
+  drawBox(surface, [left, 0, right - left, height], 's0', 0.12);
+  drawLine(surface, [[left, 1], [right, 1], [right, height - 1], [left, height - 1], [left, 1]], 's0', {width: 1.5});
+}
