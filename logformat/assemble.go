@@ -86,6 +86,7 @@ type assembler struct {
 func newAssembler() assembler {
 	pool := &namePool{kept: map[string]string{}}
 	return assembler{
+		jsonStyle:     number.Style{Ungrouped: true},
 		ids:           newNameTable(pool, tidyID),
 		names:         newNameTable(pool, keepName),
 		causes:        newNameTable(pool, tidyCause),
@@ -155,7 +156,6 @@ func valueError(name string, value []byte, err error) error {
 func (a *assembler) store(rec *Record, f field, w *row) (err error) {
 	spec, value, style := &fieldSpecs[f], w.values[f], &a.style
 	if w.bare.has(f) {
-		a.jsonStyle.Forget()
 		style = &a.jsonStyle
 	}
 	switch spec.kind {

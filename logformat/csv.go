@@ -20,6 +20,14 @@ type csvLog struct {
 	fields   []field // by column
 	contents []csvrows.Content
 	tail     csvrows.Tail
+	origins  []originColumn
+}
+
+// An originColumn is named as if it said whose log a row belongs to. It may
+// also name an entity's owner or scene node, but then has one value for each.
+type originColumn struct {
+	at       int
+	byEntity map[string]string
 }
 
 func isFieldName(name string) bool { return fieldNamed(name) != noField }
@@ -41,7 +49,10 @@ func (r *Reader) startCSV(heading csvrows.Heading) error {
 	if columnFields(heading).has(fieldType) {
 		wanted = 1<<fieldFormat - 1
 	}
-	for _, name := range heading.Names {
+	for at, name := range heading.Names {
+		if folded := foldName(name); folded == "node" || folded == "session" || folded == "client" && r.header.Role == RoleClient {
+			c.origins = append(c.origins, originColumn{at, map[string]string{}})
+		}
 		f := fieldNamed(name)
 		if !wanted.has(f) {
 			f = noField
@@ -90,12 +101,39 @@ func (r *Reader) readCSV() (found bool, err error) {
 	if err == nil {
 		found, err = r.assembleRow()
 	}
-	if !found {
-		if isHeading, err := r.laterHeading(); isHeading {
-			return false, err
+	switch {
+	case found && r.record.Type == Sample:
+		err = c.checkOrigins(r.record.Entity, cells)
+		return err == nil, err
+	case found || err == nil && r.row.hasNumericTime(): // an event, known or not
+		return found, nil
+	}
+	if isHeading, err := r.laterHeading(); isHeading {
+		return false, err
+	}
+	return false, err
+}
+
+func (w *row) hasNumericTime() bool {
+	when := w.given & whenFields
+	return when != 0 && w.values[when.first()][0]-'0' <= 9
+}
+
+// checkOrigins refuses a table that holds the views of several nodes or runs, which would be read as one.
+func (c *csvLog) checkOrigins(entity string, cells []csvrows.Cell) error {
+	for _, origin := range c.origins {
+		value := cells[origin.at].Text
+		first, seen := origin.byEntity[entity]
+		switch {
+		case len(value) == 0 || len(value) > maxNameBytes:
+		case !seen:
+			origin.byEntity[entity] = string(value)
+		case first != string(value):
+			return fatal{fmt.Errorf("entity %q is logged under %s %q and %q; keep one file for each node and run, or rename that column if it means something else",
+				text.Excerpt([]byte(entity)), foldName(c.names[origin.at]), text.Excerpt([]byte(first)), text.Excerpt(value))}
 		}
 	}
-	return found, err
+	return nil
 }
 
 // cutCSV fills r.row.

@@ -26,6 +26,8 @@ func TestTablesAsPeopleWriteThem(t *testing.T) {
 		"pandas":           ",t_us,entity,x,y,own\n0,1500000.0,7.0,-1.125,1234.5,False\n1,1516000.0,7.0,0.25,2.0,False\n",
 		"NumPy":            "# t_us,entity,x,y\n1.500000000000000000e+06,7.000000000000000000e+00,-1.125000000000000000e+00,1.234500000000000000e+03\n1516000,7,0.25,2\n",
 		"own columns":      "id,t_us,entity,x,y,id,count\na,1500000,7,-1.125,1234.5,b,few\nc,1516000,7,0.25,2,d,many\n",
+		"one node":         "node,t_us,entity,x,y\nal,1500000,7,-1.125,1234.5\nal,1516000,7,0.25,2\n",
+		"unknown event":    "type,t_us,entity,x,y\n,1500000,7,-1.125,1234.5\nchat,1500000,,,\ntype,t_us,entity,x,y\n,1516000,7,0.25,2\n",
 		"repeated names":   "t_us,entity,x,y\n1500000,7,-1.125,1234.5\n\ufefft_us,entity,x,y\n1516000,7,0.25,2\n",
 	} {
 		t.Run(name, func(t *testing.T) { wantClean(t, readText(content), want) })
@@ -53,6 +55,7 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"tick;entity;x;y\n1;p;0.5;2\n2;p;1.234.567;2\n":          `f:3: x "1.234.567" could have`,
 		"tick,entity,x,y\n1,p,1,2\n2,p,-1,5,2,25\n":              `f:3: the row has 6 cells for 4 columns, and "-1,5" looks like a number with a decimal comma`,
 		"tick,entity,x,y,\n1,p,1,5,2,\n":                         `f:2: the row has 6 cells for 5 columns`,
+		"Client,tick,entity,x,y\nal,1,p,1,2\nbo,1,p,1,2\n":       `f:3: entity "p" is logged under client "al" and "bo"`,
 		"tick,entity,x,y,X\n":                                    `f:1: two columns are named x`,
 		"time,entity,x,y\n1,p,1,2\n":                             `f:1: there is no column named t_us, t_ms, t_s or tick`,
 		"tick,player,x,y\n1,p,1,2\n":                             `f:1: there is no column named entity`,

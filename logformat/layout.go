@@ -3,7 +3,6 @@ package logformat
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
 
 	"github.com/disparity/disparity/logformat/internal/jsonline"
@@ -23,9 +22,10 @@ type layouts struct {
 
 // A step is a piece of fixed text and the value that follows it.
 type step struct {
-	text, mask [2]uint64
-	size       int
-	action     action
+	fixed  pattern
+	action action
+	next   *step // the first thing to try after this step
+	other  *step // what to try instead of this step
 
 	// Where the value goes, in the Reader's record.
 	integer *int64
@@ -33,9 +33,29 @@ type step struct {
 	name    *string
 	names   *nameTable
 
+	// The lines of one frame share their time and tick, which need converting only once.
+	latest      pattern // the integer's text and the byte after it
+	latestValue int64
+
 	ending ending
-	next   *step // the first thing to try after this step
-	other  *step // what to try instead of this step
+}
+
+// A pattern is up to patternBytes of text, in the form that compares fastest.
+type pattern struct {
+	text, mask [2]uint64
+	size       int
+}
+
+const patternBytes = 16
+
+// patternOf takes the first size bytes of b, which has at least patternBytes.
+func patternOf(b []byte, size int) pattern {
+	mask := [2]uint64{1<<(8*uint(size)) - 1, 1<<(8*uint(max(size-8, 0))) - 1}
+	return pattern{[2]uint64{binary.LittleEndian.Uint64(b) & mask[0], binary.LittleEndian.Uint64(b[8:]) & mask[1]}, mask, size}
+}
+
+func (p *pattern) matches(b *[patternBytes]byte) bool {
+	return binary.LittleEndian.Uint64(b[:8])&p.mask[0] == p.text[0] && binary.LittleEndian.Uint64(b[8:])&p.mask[1] == p.text[1]
 }
 
 // An action is what a step does after its fixed text.
@@ -51,8 +71,6 @@ const (
 	readNothing // more fixed text follows
 	endLine
 )
-
-const stepBytes = 16
 
 // An ending is what a whole layout says about its record.
 type ending struct {
@@ -72,29 +90,32 @@ func (l *layouts) parse(window []byte, rec *Record) int {
 	b := window[:cap(window)]
 	*rec = Record{}
 	for s, at := l.root, 0; s != nil; {
-		text := b[at : at+stepBytes]
-		if (binary.LittleEndian.Uint64(text)^s.text[0])&s.mask[0]|(binary.LittleEndian.Uint64(text[8:])^s.text[1])&s.mask[1] != 0 {
+		if !s.fixed.matches((*[patternBytes]byte)(b[at : at+patternBytes])) {
 			s = s.other
 			continue
 		}
-		start := at + s.size
+		start := at + s.fixed.size
 		end := start
 		switch s.action {
 		case readReal:
 			var value float64
-			if value, end = number.Float(b, start); math.Abs(value) > number.MaxReal {
+			if value, end = number.Float(b, start); value > number.MaxReal || value < -number.MaxReal {
 				return 0
 			}
 			*s.real = value
 		case readInteger:
-			*s.integer, end = readSigned(b, start)
+			if s.latest.size > 0 && s.latest.matches((*[patternBytes]byte)(b[start:start+patternBytes])) {
+				*s.integer, end = s.latestValue, start+s.latest.size-1
+			} else {
+				end = s.convert(b, start)
+			}
 		case readCount:
 			*s.integer, end = number.Digits(b, start)
 		case readQuotedName:
-			end = s.recall(b, start, quoteAt(b, start, len(window)))
+			*s.name, end = s.names.recall(b, start, quoteAt(b, start, len(window)))
 		case readBareName:
 			_, end = number.Digits(b, start)
-			end = s.recall(b, start, end)
+			*s.name, end = s.names.recall(b, start, end)
 		case skipValue:
 			end = jsonline.ValueEnd(window, start)
 		case readNothing:
@@ -113,14 +134,13 @@ func (l *layouts) parse(window []byte, rec *Record) int {
 	return 0
 }
 
-func readSigned(b []byte, start int) (value int64, end int) {
-	if b[start] != '-' {
-		return number.Digits(b, start)
+// convert stores the integer at b[start:] and returns its end.
+func (s *step) convert(b []byte, start int) (end int) {
+	*s.integer, end = number.Integer(b, start)
+	if size := end - start + 1; end > start && size <= patternBytes {
+		s.latest, s.latestValue = patternOf(b[start:], size), *s.integer
 	}
-	if value, end = number.Digits(b, start+1); end == start+1 {
-		return 0, start
-	}
-	return -value, end
+	return end
 }
 
 // quoteAt returns the place of the next quotation mark before limit, or start if there is none near.
@@ -131,16 +151,6 @@ func quoteAt(b []byte, start, limit int) int {
 		return start + bits.TrailingZeros64(zeros)>>3
 	}
 	return start + max(0, bytes.IndexByte(b[start:min(limit, start+maxNameBytes+1)], '"'))
-}
-
-// recall stores the name at b[start:end] and returns end, or start if the name is new.
-func (s *step) recall(b []byte, start, end int) int {
-	name, ok := s.names.recall(b[start:end])
-	if !ok {
-		return start
-	}
-	*s.name = name
-	return end
 }
 
 func (e *ending) apply(rec *Record) {

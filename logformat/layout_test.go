@@ -25,7 +25,8 @@ func randomRecord(rng *rand.Rand) Record {
 		return float64(rng.IntN(2e6)-1e6) / 1000
 	}
 	count := func() int64 { return rng.Int64N(1e18) >> rng.IntN(60) }
-	r := Record{Type: Type(rng.IntN(len(typeNames)) * rng.IntN(2)), HasTime: true, TimeMicros: count() - count()}
+	signed := func() int64 { return count() * (1 - 2*rng.Int64N(2)) }
+	r := Record{Type: Type(rng.IntN(len(typeNames)) * rng.IntN(2)), HasTime: true, TimeMicros: signed()}
 	if r.HasTick = rng.IntN(2) == 0; r.HasTick {
 		r.Tick = count()
 	}
@@ -39,7 +40,7 @@ func randomRecord(rng *rand.Rand) Record {
 			r.ViewTick = decimal()
 		}
 	case Sync:
-		r.OffsetMicros, r.RTTMicros, r.Source = count()-count(), count(), name()
+		r.OffsetMicros, r.RTTMicros, r.Source = signed(), count(), name()
 	case Spawn, Despawn, Teleport:
 		r.Entity = name()
 	case Input:

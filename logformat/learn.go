@@ -2,7 +2,6 @@ package logformat
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"github.com/disparity/disparity/logformat/internal/jsonline"
 )
@@ -91,17 +90,11 @@ func endingOf(rec *Record, fields fieldSet) ending {
 
 // appendStep appends s with the fixed text before it, and as many steps as the rest of that text needs.
 func appendStep(path []step, fixed []byte, s step) []step {
-	for ; len(fixed) > stepBytes; fixed = fixed[stepBytes:] {
-		path = appendStep(path, fixed[:stepBytes], step{action: readNothing})
+	for ; len(fixed) > patternBytes; fixed = fixed[patternBytes:] {
+		path = appendStep(path, fixed[:patternBytes], step{action: readNothing})
 	}
-	var text, mask [stepBytes]byte
-	s.size = copy(text[:], fixed)
-	for i := range s.size {
-		mask[i] = 0xff
-	}
-	for i := range s.text {
-		s.text[i], s.mask[i] = binary.LittleEndian.Uint64(text[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
-	}
+	var padded [patternBytes]byte
+	s.fixed = patternOf(padded[:], copy(padded[:], fixed))
 	return append(path, s)
 }
 
@@ -124,5 +117,5 @@ func (l *layouts) add(path []step) {
 }
 
 func (s *step) sameAs(o *step) bool {
-	return s.text == o.text && s.size == o.size && s.action == o.action && s.integer == o.integer && s.real == o.real && s.name == o.name
+	return s.fixed == o.fixed && s.action == o.action && s.integer == o.integer && s.real == o.real && s.name == o.name
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -79,33 +80,41 @@ func (t *nameTable) intern(spelling []byte) (string, error) {
 	return name, nil
 }
 
-// recall returns the name for a spelling that intern has seen and that holds
-// no JSON escape. spelling must have eight bytes to spare in its capacity.
-func (t *nameTable) recall(spelling []byte) (name string, ok bool) {
-	size := len(spelling)
-	key := binary.LittleEndian.Uint64(spelling[:8])
+// recall returns the name spelled b[start:end], and end. It returns start
+// instead if intern has not seen that spelling, or if it holds a JSON escape.
+// b must reach eight bytes past start.
+func (t *nameTable) recall(b []byte, start, end int) (name string, next int) {
+	size := end - start
+	key := binary.LittleEndian.Uint64(b[start : start+8])
 	if size < 8 {
 		key &= 1<<(8*uint(size)&63) - 1
 	} else {
-		key = key*31 + binary.LittleEndian.Uint64(spelling[size-8:])
+		key = key*31 + binary.LittleEndian.Uint64(b[end-8:end])
 	}
 	slot := &t.recent[key*0x9e3779b97f4a7c15>>(64-recentBits)] // Fibonacci hashing
 	// The key is all of a short spelling.
-	if slot.key == key && len(slot.spelling) == size && size > 0 && (size < 8 || slot.spelling == string(spelling)) {
-		return slot.name, true
+	if slot.key == key && len(slot.spelling) == size && (size < 8 || slot.spelling == string(b[start:end])) {
+		return slot.name, end
 	}
-	for _, c := range spelling {
-		if c < ' ' || c == '\\' {
-			return "", false
-		}
+	if !t.refresh(slot, key, b[start:end]) {
+		return "", start
 	}
-	if name, ok = t.bySpelling[string(spelling)]; ok {
-		*slot = recentName{key, name, name}
-		if name != string(spelling) {
-			slot.spelling = string(spelling)
-		}
+	return slot.name, end
+}
+
+// refresh puts a known spelling into its slot among the recent ones.
+func (t *nameTable) refresh(slot *recentName, key uint64, spelling []byte) bool {
+	if slices.ContainsFunc(spelling, func(c byte) bool { return c < ' ' || c == '\\' }) {
+		return false
 	}
-	return name, ok
+	name, ok := t.bySpelling[string(spelling)]
+	if !ok {
+		return false
+	}
+	if *slot = (recentName{key, name, name}); name != string(spelling) {
+		slot.spelling = string(spelling)
+	}
+	return true
 }
 
 // cleanName makes names alike that differ only in how a system encodes accents.
@@ -120,6 +129,9 @@ var (
 
 // tidyID undoes what Godot, pandas and spreadsheets do to integer ids, where that is possible.
 func tidyID(id string) (string, error) {
+	if !strings.ContainsAny(id, ".,") {
+		return id, nil
+	}
 	if match := withExponent.FindStringSubmatch(id); match != nil {
 		const exactDigits = 15 // of a float64
 		n, whole, err := new(number.Style).Integer([]byte(id), 0)

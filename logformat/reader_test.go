@@ -180,6 +180,7 @@ func TestUnusableLinesAreSkippedAndNamed(t *testing.T) {
 		`{"t_us":1,"entity":"p","x":[1],"y":2,"z":3}`:                 `x is a list or an object`,
 		`{"t_us":1,"entity":"p","x":1,"y":2,"z":3,"x":4}`:             `x is given twice`,
 		`{"t_us":1,"entity":"p","x":1,"y":2,"z":3,"own":"mine"}`:      `own "mine" is neither`,
+		`{"t_us":1,"entity":"p","x":1.234.567,"y":2,"z":3}`:           `x "1.234.567" is not a number`,
 		`{"t_us":true,"entity":"p","x":1,"y":2,"z":3}`:                `t_us "true" is not a number`,
 		`{"t_us":"12:00:01","entity":"p","x":1,"y":2,"z":3}`:          `is not a number`,
 		`{"t_us":18446744073709551617,"entity":"p","x":1,"y":2}`:      `is too large`,

@@ -10,8 +10,8 @@ import (
 )
 
 // Padding is how many bytes must follow the first byte after a number for
-// Digits and Float, which load eight at a time.
-const Padding = 8
+// Digits, Integer and Float, which load many at a time.
+const Padding = 16
 
 const (
 	maxIntegerDigits  = 18
@@ -33,11 +33,13 @@ func powers(base uint64) (p [32]uint64) {
 	return p
 }
 
-// leadingDigits returns the next eight bytes with '0' taken off each, and how many of them are digits.
-func leadingDigits(b []byte, at int) (word uint64, count int) {
-	word = binary.LittleEndian.Uint64(b[at:at+8]) ^ '0'*everyByte
+// load returns eight bytes with '0' taken off each, so that digits are their values.
+func load(b []byte) uint64 { return binary.LittleEndian.Uint64(b) ^ '0'*everyByte }
+
+// countDigits returns how many digits a loaded word starts with.
+func countDigits(word uint64) int {
 	// Adding 0x76 sets the top bit of a byte over 9. A carry only spoils later bytes.
-	return word, bits.TrailingZeros64((word+0x76*everyByte|word)&(0x80*everyByte)) >> 3
+	return bits.TrailingZeros64((word+0x76*everyByte|word)&(0x80*everyByte)) >> 3
 }
 
 // valueOf returns the number that the first count digits of word spell, for a count of 1 to 8.
@@ -50,7 +52,8 @@ func valueOf(word uint64, count int) uint64 {
 
 // Digits reads up to 18 digits at b[at:] and returns where they end, which is at if it cannot.
 func Digits(b []byte, at int) (value int64, end int) {
-	word, count := leadingDigits(b, at)
+	word := load(b[at : at+8])
+	count := countDigits(word)
 	if count == 0 {
 		return 0, at
 	}
@@ -64,11 +67,23 @@ func Digits(b []byte, at int) (value int64, end int) {
 	return int64(sum), end
 }
 
+// Integer is Digits with an optional minus sign.
+func Integer(b []byte, at int) (value int64, end int) {
+	if b[at] != '-' {
+		return Digits(b, at)
+	}
+	if value, end = Digits(b, at+1); end == at+1 {
+		return 0, at
+	}
+	return -value, end
+}
+
 // appendDigits continues mantissa with the digits at b[at:].
 func appendDigits(mantissa uint64, b []byte, at int) (sum uint64, end int, fits bool) {
 	fits = true
 	for {
-		word, count := leadingDigits(b, at)
+		word := load(b[at : at+8])
+		count := countDigits(word)
 		if count == 0 {
 			return mantissa, at, fits
 		}
@@ -85,41 +100,60 @@ func appendDigits(mantissa uint64, b []byte, at int) (sum uint64, end int, fits 
 // Float reads a number in JSON's syntax at b[at:] and returns where it ends,
 // which is at if there is none. The value is the one that strconv gives.
 func Float(b []byte, at int) (value float64, end int) {
+	text := (*[Padding]byte)(b[at : at+Padding])
 	// Signs are as good as random, so they are handled without a branch.
 	var minus int
-	if b[at] == '-' {
+	if text[0] == '-' {
 		minus = 1
 	}
-	end = at + minus
-	word, count := leadingDigits(b, end)
-	if count == 0 {
+	word := load(text[minus&1:])
+	whole := countDigits(word)
+	if whole == 0 {
 		return 0, at
 	}
-	mantissa, fits, decimals := valueOf(word, count), true, 0
-	if end += count; count == 8 {
+	if whole == 8 {
 		return slowFloat(b, at)
 	}
-	if b[end] == '.' {
-		if word, decimals = leadingDigits(b, end+1); decimals == 0 {
+	digits, size := whole, minus+whole
+	if text[size&15] == '.' {
+		// Close the gap that the point leaves, so that all digits convert at once.
+		wholeBytes := uint64(1)<<(8*whole&63) - 1
+		word = word&wholeBytes | load(text[minus&1+1:])&^wholeBytes
+		if digits = countDigits(word); digits == whole {
 			return 0, at
 		}
-		mantissa = mantissa*powersOf10[decimals&31] + valueOf(word, decimals)
-		first := end + 1
-		if end = first + decimals; decimals == 8 {
-			mantissa, end, fits = appendDigits(mantissa, b, end)
-			decimals = end - first
+		size = minus + digits + 1
+	}
+	mantissa := valueOf(word, digits)
+	if next := text[size&15]; next|0x20 == 'e' || isDigit(next) {
+		return finishFloat(b, at, at+size, mantissa, digits-whole)
+	}
+	// Both numbers are exact, so the division rounds correctly (Clinger, 1990).
+	return float64(int64(mantissa)) / signedPowersOf10[minus&1][(digits-whole)&7], at + size
+}
+
+var signedPowersOf10 = [2][8]float64{{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}, {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7}}
+
+// finishFloat reads the further decimals and the exponent, from b[from:], of the number that Float has begun.
+func finishFloat(b []byte, at, from int, mantissa uint64, decimals int) (value float64, end int) {
+	mantissa, end, fits := appendDigits(mantissa, b, from)
+	decimals += end - from
+	if b[end]|0x20 == 'e' {
+		exponent, after := Integer(b, end+1)
+		if b[end+1] == '+' {
+			exponent, after = Digits(b, end+2)
 		}
+		fits = fits && isDigit(b[after-1]) && -maxPowerOf5 <= exponent && exponent <= maxPowerOf5
+		decimals, end = decimals-int(exponent), after
 	}
-	switch {
-	case !fits || decimals > maxPowerOf5 || b[end]|0x20 == 'e':
+	if !fits || decimals < 0 || decimals > maxPowerOf5 {
 		return slowFloat(b, at)
-	case mantissa < 1<<53 && decimals < maxMantissaDigits:
-		// Both numbers are exact, so the division rounds correctly (Clinger, 1990).
-		value = float64(int64(mantissa)) / float64(int64(powersOf10[decimals&31]))
-	default:
-		value = divide(mantissa, decimals)
 	}
-	return math.Float64frombits(math.Float64bits(value) | uint64(minus)<<63), end
+	var sign uint64
+	if b[at] == '-' {
+		sign = 1
+	}
+	return math.Float64frombits(math.Float64bits(divide(mantissa, decimals)) | sign<<63), end
 }
 
 const maxPowerOf5 = 27 // the last that fits 64 bits
@@ -140,7 +174,7 @@ func divide(mantissa uint64, decimals int) float64 {
 	return float64(int64(quotient)) * math.Float64frombits(uint64(1023+exponent)<<52)
 }
 
-// slowFloat is Float for exponents and very long numbers.
+// slowFloat is Float for very long, large and small numbers.
 func slowFloat(b []byte, at int) (value float64, end int) {
 	end = skipDigits(b, at+1)
 	if b[end] == '.' {

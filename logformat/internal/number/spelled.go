@@ -54,6 +54,9 @@ type Style struct {
 	// otherwise. If false, that goes for 1.234.
 	CommaUsual bool
 
+	// Ungrouped says that numbers have no thousands marks, as in JSON.
+	Ungrouped bool
+
 	decimal, thousands marks // the uses that the file has shown beyond doubt
 	assumed            marks // taken for a decimal mark in a number like 1.234
 	dropped            marks // taken for a thousands mark
@@ -68,11 +71,20 @@ func (s *Style) Observe(spelled []byte) {
 	}
 }
 
-// Forget drops what has been learnt.
-func (s *Style) Forget() { s.decimal, s.thousands, s.assumed, s.dropped = 0, 0, 0, 0 }
+// padded returns a copy of b that Float and Integer can read.
+func (s *Style) padded(b []byte) []byte {
+	s.plain = append(append(s.plain[:0], b...), make([]byte, 1+Padding)...)
+	return s.plain
+}
 
 // Float reads a number in any spelling.
 func (s *Style) Float(spelled []byte) (float64, error) {
+	// Most files have long shown that their numbers are what they seem.
+	if s.Ungrouped || s.decimal == point && s.thousands == 0 {
+		if value, end := Float(s.padded(spelled), 0); end > 0 && end == len(spelled) && math.Abs(value) <= MaxReal {
+			return value, nil
+		}
+	}
 	n, err := s.resolve(spelled)
 	if err != nil {
 		return 0, err
@@ -88,8 +100,7 @@ func (s *Style) Float(spelled []byte) (float64, error) {
 		b = append(append(b, '.'), n.fraction...)
 	}
 	b = append(b, n.exponent...)
-	s.plain = append(b, make([]byte, 1+Padding)...)
-	value, end := Float(s.plain, 0)
+	value, end := Float(s.padded(b), 0)
 	if end != len(b) || math.Abs(value) > MaxReal {
 		return 0, errRange
 	}
@@ -99,6 +110,11 @@ func (s *Style) Float(spelled []byte) (float64, error) {
 // Integer reads a number in any spelling, multiplies it by 10^shift without
 // losing a digit, and rounds it. It reports whether there was nothing to round.
 func (s *Style) Integer(spelled []byte, shift int) (value int64, exact bool, err error) {
+	if shift == 0 {
+		if value, end := Integer(s.padded(spelled), 0); end > 0 && end == len(spelled) {
+			return value, true, nil
+		}
+	}
 	n, err := s.resolve(spelled)
 	if err != nil {
 		return 0, false, err
@@ -160,10 +176,14 @@ type parts struct {
 // resolve splits a number and settles its marks by what the file has shown.
 func (s *Style) resolve(spelled []byte) (parts, error) {
 	n, err := s.split(spelled)
-	if err != nil {
+	switch {
+	case err != nil:
 		return n, err
-	}
-	if !n.doubtful {
+	case s.Ungrouped && n.thousands != 0:
+		return n, errSyntax
+	case s.Ungrouped:
+		return n, nil
+	case !n.doubtful:
 		s.decimal |= n.decimal
 		s.thousands |= n.thousands
 		s.dropped |= n.thousands

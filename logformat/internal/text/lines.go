@@ -18,8 +18,9 @@ const (
 	// Slack is how many bytes a parser may load past the last line of a Window.
 	Slack = 32
 
-	chunkBytes     = 128 << 10 // small enough to stay in the processor's cache
-	lookaheadBytes = 64 << 10
+	chunkBytes      = 128 << 10 // small enough to stay in the processor's cache
+	firstChunkBytes = 4 << 10
+	lookaheadBytes  = 64 << 10
 )
 
 // ErrLongLine says that a line is longer than MaxLineBytes.
@@ -30,9 +31,10 @@ type Lines struct {
 	source  io.Reader
 	release func()
 
-	buf      []byte // the text read so far, with Slack to spare in its capacity
-	pos, end int    // the unread whole lines in buf
-	number   int    // lines consumed
+	buf       []byte // the text read so far, with Slack to spare in its capacity
+	pos, end  int    // the unread whole lines in buf
+	number    int    // lines consumed
+	bytesRead int    // counted only up to chunkBytes
 
 	unterminated bool  // the text's last line had no end, and was given one
 	err          error // why there is nothing more to read
@@ -185,8 +187,9 @@ func (l *Lines) fill() {
 }
 
 func (l *Lines) readChunk() {
-	// Never read past the limit, so that no longer line can become whole.
-	room := min(chunkBytes, MaxLineBytes-len(l.Unfinished()))
+	// Chunks start small, for small files. They never pass the limit, so
+	// that no longer line can become whole.
+	room := min(firstChunkBytes+l.bytesRead, chunkBytes, MaxLineBytes-len(l.Unfinished()))
 	if room == 0 {
 		l.err = ErrLongLine
 		return
@@ -195,7 +198,7 @@ func (l *Lines) readChunk() {
 	l.buf = slices.Grow(l.buf, room+1+Slack)
 	var n int
 	n, l.err = l.source.Read(l.buf[start : start+room])
-	l.buf = l.buf[:start+n]
+	l.buf, l.bytesRead = l.buf[:start+n], min(l.bytesRead+n, chunkBytes)
 
 	// A crash can leave any number of zero bytes. One is enough to report.
 	if kept := len(bytes.TrimRight(l.buf, "\x00")); kept < len(l.buf) {
