@@ -103,7 +103,12 @@ func (m *measure) unit(distanceUnit string) string {
 }
 
 // heading returns the measure's name with its unit.
-func (m *measure) heading(unit string) string { return strings.TrimSpace(m.name + " " + m.unit(unit)) }
+func (m *measure) heading(unit string) string {
+	if m.dimension == perMinute {
+		return m.name + m.unit(unit)
+	}
+	return strings.TrimSpace(m.name + " " + m.unit(unit))
+}
 
 // format returns a value of the measure with its unit.
 func (m *measure) format(value *float64, unit string) string {

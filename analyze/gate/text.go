@@ -182,7 +182,12 @@ func (r *Report) layOutChanges(l *layout) {
 	}
 	severalPools := slices.ContainsFunc(changes, func(c Change) bool { return c.Pool != changes[0].Pool })
 	t := plain.Table{Columns: plain.Columns(3, "finding", "method", "measure", "before", "after", "change", "interval", "smallest")}
+	var renames []string
 	for _, c := range changes {
+		if c.Method != c.MethodAfter && !slices.Contains(renames, c.methods()) {
+			renames = append(renames, c.methods())
+		}
+		c.Method = c.MethodAfter
 		m, _ := findMeasure(c.Measure) // it came from a measure
 		if !severalPools {
 			c.Pool = ""
@@ -191,6 +196,7 @@ func (r *Report) layOutChanges(l *layout) {
 		t.Add(strings.ReplaceAll(string(c.Finding), "-", " "), strings.TrimPrefix(c.subject(), "remote "), m.heading(r.Unit),
 			show(c.Before), show(c.After), c.changeText(m), c.intervalText(m), show(c.Smallest))
 	}
+	l.list("Matched under another name:", renames, briefGaps)
 	l.table(title, t)
 	l.text("A regression is worse by at least the smallest effect, and beyond the noise after allowing for the number of figures compared.")
 }

@@ -86,6 +86,9 @@ func names(into *[]string) func(*yaml.Node) error {
 			if err != nil {
 				return err
 			}
+			if item == node && item.Style == 0 && strings.Contains(name, ",") {
+				return fmt.Errorf("needs brackets around a list, as in [%s], or quotes around one name", name)
+			}
 			*into = append(*into, name)
 		}
 		return nil

@@ -15,6 +15,7 @@ func newApp() *cli.App {
 		Usage: "measure how far what each player sees is from what the server holds",
 		Commands: []*cli.Command{
 			// One line a command.
+			fitCommand(),
 			hubCommand(),
 			uploadCommand(),
 			clockCommand(),
