@@ -38,6 +38,9 @@ type Options struct {
 	// address in a proxy's log, and its value the client's node name.
 	Map map[string]string
 
+	// TickRate is the server's ticks a second, for logs that do not state it.
+	TickRate float64
+
 	// From and To keep a span of each session, counted from the server's first
 	// sample. A zero To means the end.
 	From, To time.Duration
@@ -68,7 +71,7 @@ type Options struct {
 	MaxEpisodes int
 
 	// These leave out parts of the result, to save time. SkipModels covers
-	// models and verdicts.
+	// models, verdicts and effects.
 	SkipModels, SkipEpisodes, SkipBreakdowns bool
 
 	// Blocks fills Row.Blocks and Row.PerSession, from which the uncertainty of
@@ -82,8 +85,8 @@ type Options struct {
 	// goroutine. It must not keep the pointer. An error ends the analysis.
 	EachSample func(*Sample) error
 
-	// Workers is the most goroutines used. Zero means one for each processor,
-	// and 1 stays on the caller's. The result does not depend on it.
+	// Workers is how many processors to use. Zero means all, and 1 stays on the
+	// caller's goroutine. The result does not depend on it.
 	Workers int
 
 	// Progress is told now and then how far the analysis is, from 0 to 1, and

@@ -24,6 +24,7 @@ type Result struct {
 	Episodes []Episode `json:"episodes"` // the worst first
 	Models   []Model   `json:"models"`
 	Verdicts []Verdict `json:"verdicts"`
+	Effects  []Effects `json:"effects"`
 
 	Sessions    []Session     `json:"sessions"`
 	Breakdowns  []Breakdown   `json:"breakdowns"` // in the order of Methods
@@ -110,8 +111,8 @@ type Row struct {
 }
 
 // A Part is a share of a Row's samples: a session, or a block of time that is
-// long enough to be nearly independent of its neighbours. The rows of one
-// session are all cut at the same instants.
+// long enough to be nearly independent of its neighbours. A row has 3 to 10
+// blocks in each session.
 type Part struct {
 	Session      string
 	StartS, EndS float64

@@ -1,5 +1,7 @@
 package analyze
 
+import "github.com/disparity/disparity/analyze/model"
+
 // A Breakdown splits up the disparity of one row of Result.Methods.
 type Breakdown struct {
 	Pool   string `json:"pool"`
@@ -7,7 +9,7 @@ type Breakdown struct {
 	Method string `json:"method"`
 
 	// Quantiles holds the disparity at 0, 1, ... 100 percent. The ends are
-	// exact, and the others within 0.5%.
+	// exact, and the others within 1%.
 	Quantiles []float64 `json:"quantiles"`
 
 	// The truth's speed and acceleration are cut into bins of equal width, the
@@ -135,6 +137,19 @@ type Link struct {
 type Model struct {
 	Pool string `json:"pool"`
 	View View   `json:"view"`
+	model.Fit
+}
+
+// Effects says how disparity depends on movement in one pool and view, with
+// intervals that allow for the likeness of neighbouring frames.
+type Effects struct {
+	Pool     string `json:"pool"`
+	View     View   `json:"view"`
+	Baseline string `json:"baseline"`
+
+	Velocity     *model.Effect  `json:"velocity"`     // nil if speed is constant
+	Acceleration *model.Effect  `json:"acceleration"` // nil if there is nothing to check
+	Methods      []model.Method `json:"methods"`      // each with its own slope, the closest first
 }
 
 // A Verdict compares the mean disparity of two methods in one pool and view,
@@ -145,8 +160,8 @@ type Verdict struct {
 	Method   string `json:"method"`
 	Baseline string `json:"baseline"`
 
-	// Finding is "closer" or "further" (Method, than Baseline), "unclear" if
-	// the difference may be noise, or "too-little-evidence".
+	// Finding is "closer" or "further" (Method, than Baseline), "same", "unclear"
+	// if the difference may be noise, or "too-little-evidence".
 	Finding    string      `json:"finding"`
 	Difference *float64    `json:"difference"` // Method - Baseline
 	CI         *[2]float64 `json:"ci"`         // 95%

@@ -1,0 +1,99 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/disparity/disparity/analyze/internal/session"
+	"github.com/disparity/disparity/analyze/internal/track"
+)
+
+// lowCoverage is the share of joined samples under which a client earns a warning.
+const lowCoverage = 0.8
+
+// checkClients warns of what the measuring showed, and fails if nothing was joined.
+func (a *analysis) checkClients() error {
+	if !slices.ContainsFunc(a.clients, func(c *client) bool { return c.samples > 0 }) {
+		return fmt.Errorf("%w: %s", ErrNothingJoined, a.whyNothing())
+	}
+	for _, s := range a.sessions {
+		if len(s.Clients) == 0 {
+			a.remarks.Warnings.Add(s.Name, "this session has no client's log")
+		}
+	}
+	for _, c := range a.clients {
+		c.Check(&a.remarks)
+		if c.Problem == "" {
+			a.checkTracks(c)
+			a.checkAxes(c)
+		}
+	}
+	return nil
+}
+
+func (a *analysis) whyNothing() string {
+	longest, clients := 0.0, 0
+	for _, s := range a.sessions {
+		longest, clients = max(longest, s.Axis.Duration), clients+len(s.Clients)
+	}
+	if clients == 0 {
+		why := "there is no client's log for " + a.sessions[0].Server.Name() + "; add at least one"
+		if lines := a.remarks.Warnings.Lines(); len(lines) > 0 {
+			why += " (" + lines[0] + ")"
+		}
+		return why
+	}
+	for _, c := range a.clients {
+		if c.Problem != "" {
+			return c.Node.Name() + ": " + c.Problem
+		}
+	}
+	switch {
+	case a.from > longest:
+		return fmt.Sprintf("--from %v is after the end: the server's log lasts %s", a.From, session.Seconds(longest))
+	case !slices.ContainsFunc(a.clients, func(c *client) bool { return c.logged > 0 }):
+		return "no sample passes all the filters together"
+	}
+	return "no client's sample falls where the server's log has the same entity; check that the server logs each at least once a second"
+}
+
+func (a *analysis) checkTracks(c *client) {
+	var replaced, matched int
+	var rewound bool
+	var beyond []string
+	for _, g := range c.groups {
+		for _, t := range g.tracks {
+			replaced, rewound = replaced+t.Reading.Replaced, rewound || t.Reading.Rewound
+			if t.Truth != nil {
+				matched += t.Logged
+			}
+			if t.Beyond && len(beyond) < 1000 && !slices.Contains(beyond, t.Truth.Entity) {
+				beyond = append(beyond, t.Truth.Entity)
+			}
+		}
+	}
+	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)
+	if len(beyond) > 0 {
+		a.remarks.Warnings.Add(c.Subject(), "it shows %s over %g s from the server's time, so the lag is unknown; check its clock or ticks", session.Some(beyond), track.MaxLag)
+	}
+	if float64(c.samples) < lowCoverage*float64(matched) {
+		a.remarks.Warnings.Add(c.Subject(), "only %d%% of its samples could be joined; the rest fall outside the server's log, or in its gaps", 100*c.samples/matched)
+	}
+}
+
+func (a *analysis) checkAxes(c *client) {
+	var axes track.Axes
+	var sums track.Sums
+	for _, g := range c.groups {
+		axes.Add(&g.tally.Axes)
+		for i := range g.tally.Cells {
+			sums.Add(&g.tally.Cells[i].Sums, 1)
+		}
+	}
+	if misfit := axes.Misfit(); misfit != "" {
+		a.remarks.Warnings.Add(c.Subject(), "%s, so its figures mean little; log the same axes and unit on every node", misfit)
+	} else if offset, ok := axes.Offset(); ok && offset.Length() > 0.25*sums.Disparity/sums.Samples {
+		a.remarks.Notes.Add(c.Subject(), "it shows everything shifted by about (%.3g, %.3g, %.3g); check that it logs the same point of each entity as the server, from the same origin",
+			offset.X, offset.Y, offset.Z)
+	}
+}

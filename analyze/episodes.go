@@ -1,0 +1,143 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/disparity/disparity/analyze/internal/incident"
+	"github.com/disparity/disparity/analyze/internal/track"
+)
+
+const (
+	// markerDelay is how long after an episode, in seconds, a tester may press the key.
+	markerDelay = 2.0
+	// eachCause is how many episodes of a cause are listed before larger ones of other causes.
+	eachCause = 2
+)
+
+var causes = map[incident.Kind]Cause{
+	incident.Unknown:     CauseUnknown,
+	incident.ServerHitch: CauseServerHitch,
+	incident.ViewerHitch: CauseClientHitch, incident.MoverHitch: CauseClientHitch,
+	incident.DownPackets: CauseDownlink, incident.StaleSnapshots: CauseDownlink,
+	incident.UpPackets: CauseUplink, incident.LateInputs: CauseUplink,
+	incident.Teleport: CauseMethod, incident.OnTime: CauseMethod,
+}
+
+// An episode is a spike of one track, with its blame.
+type episode struct {
+	track.Spike
+	incident.Blame
+	group  *group
+	entity string
+	cause  Cause
+	tracks int
+	marked bool
+}
+
+func worstFirst(a, b episode) int { return cmp.Compare(b.Peak, a.Peak) }
+
+// blame keeps a track's worst spikes of each cause, and any that a tester marked.
+func (j *job) blame(history *incident.History, t *shownTrack, most int) {
+	spikes := t.Spikes
+	t.Spikes = nil
+	slices.SortStableFunc(spikes, func(a, b track.Spike) int { return cmp.Compare(b.Peak, a.Peak) })
+	kept := map[Cause]int{}
+	for _, spike := range spikes {
+		e := episode{Spike: spike, Blame: history.Blame(spike, j.group.Member, t.Truth, t.Lag), group: j.group, entity: t.Truth.Entity, tracks: 1}
+		if spike.Held && e.Kind == incident.Unknown {
+			continue // The entity was out of sight.
+		}
+		e.cause, e.marked = causes[e.Kind], len(e.markers()) > 0
+		if kept[e.cause]++; kept[e.cause] <= most || e.marked {
+			j.episodes = append(j.episodes, e)
+		}
+	}
+}
+
+// markers returns what was noted during the episode or just after: by its viewer, or on the server or a proxy.
+func (e *episode) markers() []string {
+	var texts []string
+	for _, m := range e.group.Session.MarkersBetween(e.Start, e.End+markerDelay) {
+		if m.Client == nil || m.Client == e.group.Member {
+			texts = append(texts, m.Text)
+		}
+	}
+	return texts
+}
+
+// absorbs reports whether other is the same trouble, seen in another track of the same client.
+func (e *episode) absorbs(other *episode) bool {
+	if e.cause != other.cause {
+		return false
+	}
+	if e.cause == CauseMethod || e.cause == CauseUnknown {
+		return e.entity == other.entity && other.Start <= e.End && e.Start <= other.End
+	}
+	return e.Node == other.Node && (e.Incident == other.Incident || other.Start <= e.End && e.Start <= other.End)
+}
+
+// distinctEpisodes returns a client's episodes, the worst first, with one for each trouble.
+func (c *client) distinctEpisodes(most int) []episode {
+	var all, distinct []episode
+	for _, g := range c.groups {
+		all = append(all, g.episodes...)
+	}
+	slices.SortStableFunc(all, worstFirst)
+	kept := map[Cause]int{}
+	type seenIn struct {
+		episode int
+		group   *group
+		entity  string
+	}
+	seen := map[seenIn]bool{}
+	for n := range all {
+		e := &all[n]
+		i := len(distinct) - 1
+		for i >= 0 && !distinct[i].absorbs(e) {
+			i--
+		}
+		switch {
+		case i >= 0 && !seen[seenIn{i, e.group, e.entity}]:
+			distinct[i].tracks++
+		case i < 0 && (kept[e.cause] < most || e.marked && len(distinct) < 10*most):
+			kept[e.cause]++
+			i, distinct = len(distinct), append(distinct, *e)
+		}
+		seen[seenIn{i, e.group, e.entity}] = true
+	}
+	return distinct
+}
+
+// addEpisodes lists the worst episodes. So that one bad method cannot crowd
+// out all else, the worst of each cause and of each marker get a place first.
+func (a *analysis) addEpisodes(r *Result) {
+	var all []episode
+	for _, c := range a.clients {
+		all = append(all, c.distinctEpisodes(a.MaxEpisodes)...)
+	}
+	slices.SortStableFunc(all, worstFirst)
+	var first, rest []episode
+	listed, marked := map[Cause]int{}, map[string]bool{}
+	for _, e := range all {
+		listed[e.cause]++
+		favoured := listed[e.cause] <= min(eachCause, a.MaxEpisodes/5)
+		for _, text := range e.markers() {
+			favoured, marked[text] = favoured || !marked[text], true
+		}
+		if favoured || len(first) == 0 {
+			first = append(first, e)
+		} else {
+			rest = append(rest, e)
+		}
+	}
+	chosen := append(first, rest...)[:min(len(all), a.MaxEpisodes)]
+	slices.SortStableFunc(chosen, worstFirst)
+	for _, e := range chosen {
+		r.Episodes = append(r.Episodes, Episode{
+			Session: e.group.Session.Name, Client: e.group.Name, Entity: e.entity, Method: e.group.method, View: e.group.view,
+			StartS: e.Start, DurationMillis: (e.End - e.Start) * 1e3, Peak: e.Peak, PeakS: e.PeakT, Usual: e.Usual,
+			Cause: e.cause, Evidence: e.Evidence(), Tracks: e.tracks, Markers: list(e.markers()),
+		})
+	}
+}

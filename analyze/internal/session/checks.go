@@ -1,0 +1,181 @@
+package session
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/disparity/disparity/analyze/internal/align"
+	"github.com/disparity/disparity/analyze/internal/store"
+)
+
+const (
+	// looseBound is the error of a clock, in microseconds, that earns a warning.
+	looseBound = 5000
+	// longUnsynced is the time without an exchange, in microseconds, in which 50 ppm adds up to that much.
+	longUnsynced = 100e6
+)
+
+// checkReading reports what was lost between the game and this log.
+func checkReading(log *store.Log, remarks *Remarks) {
+	if log.Skipped > 0 {
+		var examples []string
+		for _, e := range log.FirstSkipped[:min(len(log.FirstSkipped), 3)] {
+			examples = append(examples, e.Error())
+		}
+		if len(examples) < log.Skipped {
+			examples = append(examples, "...")
+		}
+		remarks.Warnings.Add("", "skipped %s: %s", Count(log.Skipped, "line"), strings.Join(examples, "; "))
+	}
+	if log.Unusable > 0 {
+		remarks.Warnings.Add(log.Name(), "skipped %s with a missing stamp or a number out of range", Count(log.Unusable, "record"))
+	}
+	if log.Dropped > 0 {
+		remarks.Warnings.Add(log.Name(), "the probe had to drop %s, so the log has gaps", Count(log.Dropped, "record"))
+	}
+	if log.Ticks.Guessed {
+		remarks.Notes.Add(log.Name(), "the tick counter wraps at %d, although the header has no tick_bits", log.Ticks.Period)
+	}
+	if log.Ticks.Unannounced > 0 {
+		remarks.Notes.Add(log.Name(), "the tick counter starts again without an epoch record, %s", Count(log.Ticks.Unannounced, "time"))
+	}
+}
+
+var unitNames = map[string]string{
+	"meter": "m", "metre": "m", "centimeter": "cm", "centimetre": "cm", "millimeter": "mm", "millimetre": "mm", "pixel": "px",
+}
+
+// Unit returns the unit that the sessions' logs state, and refuses several.
+func Unit(sessions []*Session) (string, error) {
+	var first *align.Node
+	plain := func(n *align.Node) string {
+		unit := strings.ToLower(n.Header.Unit)
+		if short, ok := unitNames[strings.TrimSuffix(unit, "s")]; ok {
+			return short
+		}
+		return unit
+	}
+	for _, s := range sessions {
+		nodes := []*align.Node{s.Server}
+		for _, client := range s.Clients {
+			nodes = append(nodes, client.Node)
+		}
+		for _, n := range nodes {
+			switch {
+			case n.Header.Unit == "":
+			case first == nil:
+				first = n
+			case plain(n) != plain(first):
+				return "", fmt.Errorf("the logs use different units: %s is in %s and %s is in %s; log them all in one unit",
+					first.Name(), first.Header.Unit, n.Name(), n.Header.Unit)
+			}
+		}
+	}
+	if first == nil {
+		return "", nil
+	}
+	return first.Header.Unit, nil
+}
+
+func (s *Session) checkServer(remarks *Remarks) {
+	subject := s.Subject(s.Server.Header.Node)
+	var guessed, replaced int
+	var rewound bool
+	var wrongVelocity []string
+	for _, id := range s.Entities() {
+		t := s.Truths[id]
+		guessed, replaced, rewound = guessed+t.Guessed, replaced+t.Replaced, rewound || t.Rewound
+		if t.WrongVelocity {
+			wrongVelocity = append(wrongVelocity, id)
+		}
+	}
+	if guessed > 0 {
+		remarks.Notes.Add(subject, "took %s for teleports, and did not interpolate across them; a teleport record makes it certain", Count(guessed, "jump"))
+	}
+	if len(wrongVelocity) > 0 {
+		remarks.Warnings.Add(subject, "the logged velocity of %s does not fit the positions, so it was derived from them instead; it should be in units a second", Some(wrongVelocity))
+	}
+	CheckOrder(subject, replaced, rewound, remarks)
+	checkClock(subject, s.Server, remarks)
+}
+
+// CheckOrder reports a node's samples that were out of order beyond sorting.
+func CheckOrder(subject string, replaced int, rewound bool, remarks *Remarks) {
+	if replaced > 0 {
+		remarks.Warnings.Add(subject, "%s had another position for the same entity, method and instant, as after a rollback; the last one counts", Count(replaced, "sample"))
+	}
+	if rewound {
+		remarks.Warnings.Add(subject, "time runs backwards by seconds within a track, and no sync record explains it; if the file holds two runs, split it")
+	}
+}
+
+func checkClock(subject string, n *align.Node, remarks *Remarks) {
+	clock := n.Clock
+	if clock == nil {
+		return
+	}
+	if clock.Bound > looseBound {
+		remarks.Warnings.Add(subject, "its clock is only known to within %s, half its best sync round trip; sync over a quicker path, and never through the proxy", Seconds(clock.Bound/1e6))
+	}
+	for _, step := range clock.Steps() {
+		remarks.Warnings.Add(subject, "its clock stepped by %s; each side of the step was fitted apart", Seconds(-float64(step)/1e6))
+	}
+	if clock.Outliers > 0 {
+		remarks.Notes.Add(subject, "ignored %s that disagreed with those around them", Count(clock.Outliers, "sync record"))
+	}
+	if len(n.Frames) > 0 && n.HasTime() && clock.Bound > 0 {
+		if span := clock.Unsynced(n.Frames[0], n.Frames[len(n.Frames)-1]); span > longUnsynced {
+			remarks.Warnings.Add(subject, "it ran for %s without a sync record, in which a clock may drift by %s; sync throughout the run",
+				Seconds(float64(span)/1e6), Seconds(float64(span)/1e6*50e-6))
+		}
+	}
+}
+
+// Sources returns the names of a node's time sources, in order.
+func Sources(n *align.Node) []string {
+	sources := map[string]bool{}
+	for _, sync := range n.Syncs {
+		if sync.Source != "" {
+			sources[sync.Source] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(sources))
+}
+
+// Check reports what is wrong with a client, and what its join had to assume.
+func (m *Member) Check(remarks *Remarks) {
+	subject := m.Subject()
+	if m.Problem != "" {
+		remarks.Warnings.Add(subject, "nothing was joined: %s", m.Problem)
+		return
+	}
+	if m.doubt != "" {
+		remarks.Warnings.Add(subject, "%s", m.doubt)
+	}
+	if len(m.Unmatched) > 0 {
+		remarks.Warnings.Add(subject, "the server's log has no entity %s; pair ids up with --map CLIENT_ID=SERVER_ID", Some(m.Unmatched))
+	}
+	if m.Hosts() {
+		remarks.Notes.Add(subject, "this is the hosting player's view, so it is listed but kept out of pooled rows and models")
+	}
+	if m.Base.Basis != align.ByTime {
+		return
+	}
+	checkClock(subject, m.Node, remarks)
+	ours, theirs := Sources(m.Node), Sources(m.Session.Server)
+	if len(ours) > 1 || len(ours) > 0 && len(theirs) > 0 && !slices.Equal(ours, theirs) {
+		remarks.Warnings.Add(subject, "the time sources differ (%s; the server used %s), and the clock bound does not cover a difference between them",
+			Some(ours), Some(theirs))
+	}
+}
+
+// ClockBound returns how wrong the member's join may be, in microseconds, or NaN if that is not known.
+func (m *Member) ClockBound() float64 {
+	if server := m.Session.Server; m.Base.Basis == align.ByTime && m.Synced() && server.Synced() {
+		return m.Bound() + server.Bound()
+	}
+	return math.NaN()
+}

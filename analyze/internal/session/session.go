@@ -1,0 +1,268 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/disparity/disparity/analyze/internal/align"
+	"github.com/disparity/disparity/analyze/internal/clockfit"
+	"github.com/disparity/disparity/analyze/internal/parallel"
+	"github.com/disparity/disparity/analyze/internal/store"
+	"github.com/disparity/disparity/analyze/internal/track"
+)
+
+// maxActions is how many different inputs are told apart; the rarer ones share a name.
+const (
+	maxActions  = 32
+	otherAction = "(other)"
+)
+
+// Settings are the user's say in how a session is prepared.
+type Settings struct {
+	Force        *align.Basis // nil chooses
+	Map          map[string]string
+	TickRate     float64
+	Workers      int
+	KeepVelocity bool
+}
+
+// A Session is one server's log, and those of its clients and proxies.
+type Session struct {
+	Name             string
+	Server           *align.Node
+	Clients, Proxies []*Member // by name
+
+	// Prepare sets the rest.
+	Axis    *align.Axis
+	Base    align.Timebase // the server's
+	Truths  map[string]*track.Truth
+	Movers  map[string]*Member // the client that controls each entity
+	Actions []string           // which track.Input indexes
+	Flows   []Flow
+
+	qualify bool // its name is needed to tell nodes apart
+	renames map[string]string
+	markers []Marker
+}
+
+// A Member is a client or a proxy of a session.
+type Member struct {
+	*align.Node
+	Name    string // unique in the session
+	Session *Session
+	Base    align.Timebase
+
+	// Problem says why none of its samples can be joined, and what to do.
+	Problem   string
+	Unmatched []string // ids that the server lacks
+
+	doubt string // what its join had to assume
+}
+
+// Subject returns what to call one of the session's nodes in a remark.
+func (s *Session) Subject(node string) string {
+	if s.qualify {
+		return s.Name + "/" + node
+	}
+	return node
+}
+
+// Subject returns what to call the member in a remark.
+func (m *Member) Subject() string { return m.Session.Subject(m.Name) }
+
+// ServerID returns the server's id for an entity of the member's log.
+func (m *Member) ServerID(entity string) string {
+	renames := m.Session.renames
+	if len(renames) == 0 {
+		return entity
+	}
+	return cmp.Or(renames[m.Name+"/"+entity], renames[entity], entity)
+}
+
+// Labels returns the server's labels, overlaid with the member's.
+func (m *Member) Labels() map[string]string {
+	labels := map[string]string{}
+	maps.Copy(labels, m.Session.Server.Header.Labels)
+	delete(labels, "host") // It says who hosts, which is not this client's to inherit.
+	maps.Copy(labels, m.Header.Labels)
+	return labels
+}
+
+// Hosts reports whether the member is the player who hosts the server.
+func (m *Member) Hosts() bool { return m.Header.Labels["host"] == "true" }
+
+// Prepare builds the truth, and puts every member on the server's axis.
+func (s *Session) Prepare(ctx context.Context, settings Settings, remarks *Remarks) error {
+	s.renames = settings.Map
+	s.layAxis(settings.TickRate, remarks)
+	if err := s.buildTruths(ctx, settings); err != nil {
+		return err
+	}
+	s.Movers = map[string]*Member{}
+	for _, client := range s.Clients {
+		client.match()
+		client.join(settings.Force)
+	}
+	for _, proxy := range s.Proxies {
+		proxy.joinProxy(remarks)
+	}
+	s.addInputs()
+	s.placeMarkers()
+	s.findFlows(remarks)
+	s.checkServer(remarks)
+	return nil
+}
+
+func (s *Session) layAxis(rate float64, remarks *Remarks) {
+	var clocks []*clockfit.Fit
+	stated := cmp.Or(rate, s.Server.Header.TickRate)
+	for _, m := range slices.Concat(s.Clients, s.Proxies) {
+		stated = cmp.Or(stated, m.Header.TickRate)
+		if m.Clock != nil {
+			clocks = append(clocks, m.Clock)
+		}
+	}
+	if s.Server.Clock != nil && clockfit.UndoSourceSteps(s.Server.Clock, clocks) > 0 {
+		remarks.Notes.Add(s.Subject(s.Server.Header.Node), "the time source stepped during the run; the step was taken out")
+	}
+	rate = stated
+	for _, client := range s.Clients {
+		if rate == 0 && !s.Server.HasTime() {
+			rate = client.MeasuredRate()
+		}
+	}
+	s.Axis = align.NewAxis(s.Server, rate)
+	s.Base = s.Axis.ServerTimebase()
+	subject := s.Subject(s.Server.Header.Node)
+	if s.Axis.Assumed {
+		remarks.Warnings.Add(subject, "the logs have neither times nor a tick rate, so lag and rates are unknown, and times and speeds assume %d ticks a second; give --tick-rate",
+			align.AssumedRate)
+	} else if stated != 0 && s.Axis.Rate != 0 && s.Axis.Rate != stated {
+		remarks.Warnings.Add(subject, "the tick rate is given as %.4g, but by its times it ran %.4g ticks a second; check that t_us is in microseconds", stated, s.Axis.Rate)
+	}
+}
+
+// instants returns when the events of each entity happened, in order.
+func instants(base align.Timebase, id func(string) string, events ...[]store.Event) map[string][]float64 {
+	byEntity := map[string][]float64{}
+	for _, e := range slices.Concat(events...) {
+		if at := base.At(e.Stamp); !math.IsNaN(at) {
+			byEntity[id(e.Entity)] = append(byEntity[id(e.Entity)], at)
+		}
+	}
+	for _, times := range byEntity {
+		slices.Sort(times)
+	}
+	return byEntity
+}
+
+func asLogged(entity string) string { return entity }
+
+// Breaks returns, by the id that it logs, when the member says that its tracks do not continue.
+func (m *Member) Breaks() map[string][]float64 { return instants(m.Base, asLogged, m.Starts, m.Stops) }
+
+func (s *Session) buildTruths(ctx context.Context, settings Settings) error {
+	starts, stops := instants(s.Base, asLogged, s.Server.Starts), instants(s.Base, asLogged, s.Server.Stops)
+	var restarts []float64
+	if !s.Server.HasTime() {
+		// Nothing tells how long the game took to start again.
+		for _, line := range s.Axis.EpochStarts()[1:] {
+			restarts = append(restarts, s.Base.AtLine(line))
+		}
+	}
+	truths := make([]*track.Truth, len(s.Server.Tracks))
+	err := parallel.Each(ctx, settings.Workers, len(truths), func(b *track.Builder, i int) error {
+		source := s.Server.Tracks[i]
+		b.KeepLogged = settings.KeepVelocity
+		truths[i] = b.Build(source, s.Base, track.Breaks{Starts: slices.Concat(starts[source.Entity], restarts), Stops: stops[source.Entity]})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.Truths = make(map[string]*track.Truth, len(truths))
+	var paces []float64
+	for _, t := range truths {
+		s.Truths[t.Entity] = t
+		paces = append(paces, t.Typical)
+	}
+	fastest := max(slices.Max(paces), 1e-3)
+	paces = slices.DeleteFunc(paces, func(pace float64) bool { return pace <= fastest/1000 })
+	slices.Sort(paces)
+	pace := 0.0
+	if len(paces) > 0 {
+		pace = paces[len(paces)/2]
+	}
+	for _, t := range truths {
+		t.SetScale(pace)
+	}
+	return nil
+}
+
+// Entities returns the server's ids, in order.
+func (s *Session) Entities() []string { return slices.Sorted(maps.Keys(s.Truths)) }
+
+// match finds which of the client's ids the server knows, and which entities it moves.
+func (m *Member) match() {
+	s := m.Session
+	unmatched, matched := map[string]bool{}, false
+	for _, t := range m.Tracks {
+		id := m.ServerID(t.Entity)
+		if s.Truths[id] == nil {
+			unmatched[t.Entity] = true
+			continue
+		}
+		if matched = true; t.Own && s.Movers[id] == nil {
+			s.Movers[id] = m
+		}
+	}
+	m.Unmatched = slices.Sorted(maps.Keys(unmatched))
+	if len(m.Tracks) == 0 {
+		m.Problem = "its log has no position samples"
+	} else if !matched {
+		theirs := s.Entities()
+		m.Problem = "it has no entity ids in common with the server (it has " + Some(m.Unmatched) + "; the server has " + Some(theirs) +
+			"): pair them up with --map CLIENT_ID=SERVER_ID, such as --map " + m.Unmatched[0] + "=" + theirs[0]
+	}
+}
+
+// addInputs gives each truth its inputs: those that the server logged, else its mover's.
+func (s *Session) addInputs() {
+	type input struct {
+		at     float64
+		action string
+	}
+	byEntity, uses := map[string][]input{}, map[string]int{}
+	collect := func(events []store.Event, base align.Timebase, id func(string) string) {
+		taken := maps.Clone(byEntity)
+		for _, e := range events {
+			entity := id(e.Entity)
+			if at := base.At(e.Stamp); taken[entity] == nil && s.Truths[entity] != nil && !math.IsNaN(at) {
+				byEntity[entity] = append(byEntity[entity], input{at, e.Text})
+				uses[e.Text]++
+			}
+		}
+	}
+	collect(s.Server.Inputs, s.Base, asLogged)
+	for _, client := range s.Clients {
+		collect(client.Inputs, client.Base, client.ServerID)
+	}
+	s.Actions = slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(a, b)) })
+	if len(s.Actions) > maxActions {
+		s.Actions = append(s.Actions[:maxActions-1], otherAction)
+	}
+	for entity, inputs := range byEntity {
+		slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(a.at, b.at) })
+		truth := s.Truths[entity]
+		for _, in := range inputs {
+			action := slices.Index(s.Actions, in.action)
+			if action < 0 {
+				action = maxActions - 1
+			}
+			truth.Inputs = append(truth.Inputs, track.Input{T: in.at, Action: action})
+		}
+	}
+}

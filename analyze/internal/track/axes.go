@@ -1,0 +1,104 @@
+package track
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// axesProbes is how many samples of each track go into an Axes.
+const axesProbes = 48
+
+// Axes holds the sums that tell whether a client's coordinates are the
+// server's, or some swap, mirror or multiple of them.
+type Axes struct {
+	n              float64
+	cross          [3][3]float64 // of shown i with truth j
+	shown2, truth2 [3]float64    // sums of squares
+	left           float64       // of squared distances, with the lag taken out
+	miss           Vector        // of the differences, likewise
+}
+
+func (m *Meter) addAxes(truth *Truth, lag float64, a *Axes) {
+	cursor, lagged := truth.Cursor(), truth.Cursor()
+	for n := range min(axesProbes, len(m.Frames)) {
+		f := &m.Frames[spread(n, len(m.Frames))]
+		position, ok := cursor.Seek(f.T)
+		aligned, alsoOK := lagged.Seek(f.T - lag)
+		if !ok || !alsoOK {
+			continue
+		}
+		miss := f.Minus(aligned)
+		a.n, a.left, a.miss = a.n+1, a.left+miss.Dot(miss), a.miss.Plus(miss)
+		s, t := f.Array(), position.Array()
+		for i := range 3 {
+			a.shown2[i] += s[i] * s[i]
+			a.truth2[i] += t[i] * t[i]
+			for j := range 3 {
+				a.cross[i][j] += s[i] * t[j]
+			}
+		}
+	}
+}
+
+// Add adds other.
+func (a *Axes) Add(other *Axes) {
+	a.n, a.left, a.miss = a.n+other.n, a.left+other.left, a.miss.Plus(other.miss)
+	for i := range 3 {
+		a.shown2[i] += other.shown2[i]
+		a.truth2[i] += other.truth2[i]
+		for j := range 3 {
+			a.cross[i][j] += other.cross[i][j]
+		}
+	}
+}
+
+// Offset returns the shift from truth to shown, if nearly all the distance that
+// lag leaves is that one shift.
+func (a *Axes) Offset() (Vector, bool) {
+	mean := a.miss.Times(1 / a.n)
+	return mean, a.n >= axesProbes/2 && a.left > 0 && mean.Dot(mean)*a.n > 0.95*a.left
+}
+
+// Misfit describes a change of axes that explains the shown positions far
+// better than lag does, or returns "".
+func (a *Axes) Misfit() string {
+	size := a.shown2[0] + a.shown2[1] + a.shown2[2]
+	truthSize := a.truth2[0] + a.truth2[1] + a.truth2[2]
+	if a.n < axesProbes/2 || size == 0 || truthSize == 0 || a.left < 0.01*min(size, truthSize) {
+		return ""
+	}
+	// Shown axis i is taken for truth axis order[i], mirrored or not, all at one scale.
+	var order [3]int
+	best := -1.0
+	for _, candidate := range [...][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {2, 1, 0}, {1, 2, 0}, {2, 0, 1}} {
+		sum := math.Abs(a.cross[0][candidate[0]]) + math.Abs(a.cross[1][candidate[1]]) + math.Abs(a.cross[2][candidate[2]])
+		if sum > best*1.001 {
+			order, best = candidate, sum
+		}
+	}
+	scale := best / truthSize
+	if left := size - scale*best; left > 0.25*size || left > 0.25*a.left {
+		return ""
+	}
+	var moves []string
+	for i, j := range order {
+		if mirrored := a.cross[i][j] < 0; a.shown2[i] > 1e-4*size && (i != j || mirrored) {
+			sign := ""
+			if mirrored {
+				sign = "-"
+			}
+			moves = append(moves, fmt.Sprintf("its %c is the server's %s%c", "xyz"[i], sign, "xyz"[j]))
+		}
+	}
+	var findings []string
+	if len(moves) > 0 {
+		findings = append(findings, "its axes look swapped or mirrored ("+strings.Join(moves, ", ")+")")
+	}
+	if scale > 1.5 || scale < 1/1.5 {
+		rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", scale), 64) // What Sprintf writes always parses.
+		findings = append(findings, fmt.Sprintf("its positions look scaled, to about %g times the server's", rounded))
+	}
+	return strings.Join(findings, ", and ")
+}

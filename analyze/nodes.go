@@ -1,0 +1,77 @@
+package analyze
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/disparity/disparity/analyze/internal/align"
+	"github.com/disparity/disparity/analyze/internal/session"
+)
+
+func cloneLabels(labels map[string]string) map[string]string {
+	clone := map[string]string{}
+	maps.Copy(clone, labels)
+	return clone
+}
+
+// clientsOf returns the measured clients of one session.
+func (a *analysis) clientsOf(s *session.Session) []*client {
+	return slices.DeleteFunc(slices.Clone(a.clients), func(c *client) bool { return c.Session != s })
+}
+
+// addSessions lists every session's nodes and clocks.
+func (a *analysis) addSessions(r *Result) {
+	for _, s := range a.sessions {
+		listed := Session{Name: s.Name, Labels: cloneLabels(s.Server.Header.Labels), DurationS: s.Axis.Duration, Entities: len(s.Truths)}
+		add := func(node Node, log *align.Node) {
+			listed.Nodes, r.Clocks = append(listed.Nodes, node), append(r.Clocks, clockOf(s.Name, node.Name, log))
+		}
+		add(nodeOf(s.Server.Header.Node, s.Server), s.Server)
+		for _, c := range a.clientsOf(s) {
+			add(c.node(), c.Node)
+		}
+		for _, proxy := range s.Proxies {
+			add(nodeOf(proxy.Name, proxy.Node), proxy.Node)
+		}
+		r.Sessions = append(r.Sessions, listed)
+	}
+}
+
+func nodeOf(name string, n *align.Node) Node {
+	return Node{
+		Name: name, Role: string(n.Header.Role), File: n.File, Labels: cloneLabels(n.Header.Labels),
+		Logged: n.Samples, SkippedLines: n.Skipped + n.Unusable, Dropped: n.Dropped, Ended: n.Ended,
+		Controls: []string{}, Unmatched: []string{},
+	}
+}
+
+func (c *client) node() Node {
+	n := nodeOf(c.Name, c.Node)
+	n.Host, n.Join, n.Samples = c.Hosts(), joins[c.Base.Basis], c.samples
+	n.Coverage, n.FrameRate = figure(float64(c.samples)/float64(c.logged)), figure(1/c.frameTime)
+	n.Unmatched = append(n.Unmatched, c.Unmatched...)
+	for _, t := range c.Tracks {
+		if t.Own {
+			n.Controls = append(n.Controls, c.ServerID(t.Entity))
+		}
+	}
+	slices.Sort(n.Controls)
+	n.Controls = slices.Compact(n.Controls)
+	return n
+}
+
+func clockOf(sessionName, name string, n *align.Node) Clock {
+	c := Clock{Session: sessionName, Node: name, Exchanges: len(n.Syncs), Source: strings.Join(session.Sources(n), ", ")}
+	switch {
+	case n.Header.ReferenceClock:
+		c.OffsetMicros, c.DriftPPM, c.BoundMicros = new(0.0), new(0.0), new(0.0)
+	case n.Clock != nil:
+		c.OffsetMicros, c.BoundMicros, c.Steps = figure(n.Clock.Offset()), figure(n.Clock.Bound), len(n.Clock.Steps())
+		if n.Clock.DriftKnown {
+			// The offset falls as the node's clock gains on the reference.
+			c.DriftPPM = figure((1/(1+n.Clock.Drift) - 1) * 1e6)
+		}
+	}
+	return c
+}
