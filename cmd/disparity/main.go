@@ -16,6 +16,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			// One line a command.
 			fitCommand(),
+			analyzeCommand(),
 			hubCommand(),
 			uploadCommand(),
 			clockCommand(),

@@ -16,6 +16,9 @@ import (
 // AssumedRate is the tick rate, a second, of logs that have no times and state none.
 const AssumedRate = 60
 
+// Nudge, in seconds, keeps apart the ticks that a server stamps alike as it catches up.
+const Nudge = 1e-8
+
 // A Node is a log with its clock.
 type Node struct {
 	*store.Log
@@ -173,10 +176,17 @@ func (a *Axis) layTimes() {
 	}
 	a.zero, a.Duration = first, (last-first)/1e6
 	slices.SortFunc(beats, func(p, q beat) int { return cmp.Or(cmp.Compare(p.line, q.line), cmp.Compare(p.micros, q.micros)) })
+	beats = slices.CompactFunc(beats, func(p, q beat) bool { return p.line == q.line })
+	times := make([]float64, len(beats))
+	for i, b := range slices.Backward(beats) {
+		if times[i] = (b.micros - first) / 1e6; i+1 < len(beats) && b.micros == beats[i+1].micros {
+			times[i] = times[i+1] - Nudge
+		}
+	}
 	for i, b := range beats {
 		// One wild time would otherwise shut out all the ticks after it.
-		if i+2 >= len(beats) || b.micros <= beats[i+2].micros || b.line == beats[i+2].line {
-			a.Ticks.Add(b.line, (b.micros-first)/1e6)
+		if i+2 >= len(beats) || times[i] <= times[i+2] {
+			a.Ticks.Add(b.line, times[i])
 		}
 	}
 }

@@ -268,6 +268,9 @@ func (l *Log) addPacket(r *logformat.Record) {
 		l.Unusable++
 		return
 	}
+	if r.Drop == "shutdown" {
+		return // It was still on its way when the proxy stopped.
+	}
 	flow := Flow{r.Client, r.Addr, r.Dir}
 	packets := l.Packets[flow]
 	if packets == nil {

@@ -81,7 +81,7 @@ func (b *Builder) load(t *Truth, source *store.Track, base *align.Timebase) {
 			if math.IsNaN(s.t) {
 				continue
 			}
-			if s.t < previous {
+			if s.t < previous || s.t == previous && s.line < b.samples[len(b.samples)-1].line {
 				ordered, t.Rewound = false, t.Rewound || s.t < previous-2*MaxGap
 			}
 			previous = s.t
@@ -89,7 +89,7 @@ func (b *Builder) load(t *Truth, source *store.Track, base *align.Timebase) {
 		}
 	}
 	if !ordered {
-		slices.SortStableFunc(b.samples, func(p, q serverSample) int { return cmp.Compare(p.t, q.t) })
+		slices.SortStableFunc(b.samples, func(p, q serverSample) int { return cmp.Or(cmp.Compare(p.t, q.t), cmp.Compare(p.line, q.line)) })
 	}
 }
 
@@ -115,7 +115,7 @@ func (b *Builder) supersede(t *Truth) {
 				old = len(kept) - 1
 			}
 		}
-		if s.t != kept[old].t && (!byTick || s.line != kept[old].line) {
+		if catchingUp := s.line > kept[old].line; catchingUp || s.t != kept[old].t && (!byTick || s.line != kept[old].line) {
 			kept = append(kept, *s)
 			continue
 		}
@@ -123,6 +123,9 @@ func (b *Builder) supersede(t *Truth) {
 			t.Replaced++
 		}
 		kept[old].position, kept[old].velocity = s.position, s.velocity
+	}
+	for i := len(kept) - 2; i >= 0; i-- {
+		kept[i].t = min(kept[i].t, kept[i+1].t-align.Nudge)
 	}
 	b.samples = kept
 }
@@ -134,7 +137,7 @@ func (b *Builder) layClock(t *Truth, base *align.Timebase) {
 	for i := range b.samples {
 		s := &b.samples[i]
 		rising = rising && (i == 0 || s.line > b.samples[i-1].line)
-		onBeat = onBeat && !(math.Abs(base.AtLine(s.line)-s.t) > sameInstant/10)
+		onBeat = onBeat && !(math.Abs(base.AtLine(s.line)-s.t) > align.Nudge/10)
 	}
 	b.clock = slices.Grow(b.clock[:0], len(b.samples))
 	t.ticks.Rate = base.Axis.Ticks.Rate

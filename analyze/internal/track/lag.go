@@ -146,7 +146,19 @@ func (m *Meter) searchLag(truth *Truth) fit {
 	case best.cost > max(0.9*chance, grain):
 		return fit{} // No shift is much better than any other.
 	}
+	best.cost = p.median(best.lag)
 	return best
+}
+
+// median returns the distance that a lag leaves where it applies, if that is most of the time.
+func (p *probeSet) median(lag float64) float64 {
+	distances := make([]float64, 0, trackProbes)
+	for _, f := range p.frames[:p.n] {
+		if position, ok := p.cursor.Seek(f.T - lag); ok {
+			distances = append(distances, position.Minus(f.Vector).Length())
+		}
+	}
+	return rank(distances, 0.5)
 }
 
 // addWindows fits the lag second by second, and measures what is left once it is taken out.
@@ -183,7 +195,7 @@ func (p *probeSet) fitWindow(frames []Frame, truth *Truth, whole fit, previous f
 		p.frames[n] = &frames[from+spread(n, to-from)]
 	}
 	best := p.descend(whole.lag)
-	if poor := max(2*whole.cost, 0.02*truth.Typical); best.cost > poor {
+	if poor := max(3*whole.cost, 0.02*truth.Typical); best.cost > poor {
 		if math.Abs(previous-whole.lag) > gridStep/2 {
 			if other := p.descend(previous); other.cost < 0.7*best.cost {
 				best = other
