@@ -51,9 +51,14 @@ func Run(ctx context.Context, app *cli.App, args []string, stdout, stderr io.Wri
 	app.DisableSliceFlagSeparator = true
 	app.ExitErrHandler = func(*cli.Context, error) {} // or the library would exit by itself
 	app.OnUsageError = restateUsageError
+	app.Commands = append(app.Commands, completionCommand(app.Name))
 	prepare(app.Commands)
 
 	root := &cli.Command{Name: app.Name, Flags: app.Flags, Subcommands: app.Commands, ArgsUsage: app.ArgsUsage}
+	if len(args) > 0 && args[0] == completeWord {
+		printCompletions(stdout, root, args[1:])
+		return 0
+	}
 	args, err := flagsFirst(root, app.Name, args)
 	if err == nil {
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))

@@ -22,6 +22,8 @@ func Func(name, shown, usage string, set func(text string) error) *cli.GenericFl
 type funcValue struct {
 	text string
 	set  func(string) error
+
+	choices []string // for shell completion
 }
 
 func (v *funcValue) String() string { return v.text }
@@ -140,12 +142,14 @@ func Seed(into *uint64, usage string) *cli.GenericFlag {
 // Choice returns a flag whose value is one of choices, which it adds to usage.
 func Choice(into *string, name, usage string, choices ...string) *cli.GenericFlag {
 	list := strings.Join(choices, ", ")
-	return parsed(into, name, usage+": "+list, func(text string) (string, error) {
+	flag := parsed(into, name, usage+": "+list, func(text string) (string, error) {
 		if text = strings.ToLower(text); !slices.Contains(choices, text) {
 			return "", fmt.Errorf("use one of %s", list)
 		}
 		return text, nil
 	})
+	flag.Value.(*funcValue).choices = choices
+	return flag
 }
 
 // Format returns the flag --format. The first of formats is the default.
