@@ -57,7 +57,7 @@ func (n *node) flags() []cli.Flag {
 		&cli.StringFlag{Name: "ntp", Destination: &n.ntp, Usage: "sync the log to `HOST:PORT` instead of the server's own time source; none for no sync"},
 		command.Duration(&n.duration, "duration", "stop after `DURATION` instead of at Ctrl-C"),
 		command.Seed(&n.seed, "the `NUMBER` from which bots and spawns are rolled"),
-		command.SignedDuration(&n.offset, "clock-offset", "set this node's clock ahead by `DURATION`, to test time sync"),
+		command.SignedDuration(&n.offset, "clock-offset", "set this node's clock ahead of the time of day by `DURATION`, to test time sync"),
 		command.Float(&n.driftPPM, -10_000, 10_000, "clock-drift", "make this node's clock gain `PPM` microseconds a second"),
 	}, n.hubFlags()...)
 }
@@ -79,7 +79,12 @@ func (n *node) begin(c *cli.Context) (context.Context, context.CancelFunc, error
 	if _, err := os.Lstat(n.log); err == nil && n.logging() && !n.logsToFolder() {
 		return nil, nil, fmt.Errorf("%s exists, and a log never overwrites a file: give --log another name, or a folder", n.log)
 	}
-	n.cli, n.clock = c, clock.Skewed(clock.System(), n.offset, n.driftPPM)
+	n.cli, n.clock = c, clock.System()
+	if n.offset != 0 || n.driftPPM != 0 {
+		// Counted from the time of day, the offset that an analysis finds can be checked against the flag.
+		toUnix := time.Duration(time.Now().UnixNano()) - n.clock.Now()
+		n.clock = clock.Skewed(n.clock, toUnix+n.offset, n.driftPPM)
+	}
 	if n.duration > 0 {
 		ctx, cancel := context.WithTimeout(c.Context, n.duration)
 		return ctx, cancel, nil
