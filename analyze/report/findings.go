@@ -112,16 +112,17 @@ func (s *summary) evidence(r ranking) string {
 	}
 	first, second := rows[0].Method, rows[1].Method
 	for _, v := range s.Verdicts {
-		if v.Pool != r.pool || v.View != r.view {
-			continue
-		}
-		ahead := v.Method == first && v.Baseline == second && v.Finding == "closer" ||
-			v.Method == second && v.Baseline == first && v.Finding == "further"
+		lead := map[[2]string]string{{first, second}: "closer", {second, first}: "further"}[[2]string{v.Method, v.Baseline}]
 		switch {
-		case ahead:
-			return fmt.Sprintf("Its lead over %s is beyond noise.", second)
-		case v.Method == first && v.Baseline == second, v.Method == second && v.Baseline == first:
-			return fmt.Sprintf("There is too little evidence that it beats %s.", second)
+		case v.Pool != r.pool || v.View != r.view || lead == "":
+		case v.Finding == "same":
+			return fmt.Sprintf("There is no difference between %s and %s.", first, second)
+		case v.Finding != lead:
+			return fmt.Sprintf("There is too little evidence that %s beats %s.", first, second)
+		case v.Reason != "":
+			return fmt.Sprintf("The lead over %s is clear, but %s.", second, v.Reason)
+		default:
+			return fmt.Sprintf("The lead over %s is beyond noise.", second)
 		}
 	}
 	return ""

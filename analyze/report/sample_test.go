@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/model"
 )
 
 var (
@@ -78,6 +79,7 @@ func sampleResult(clients, methods []string, name func(string) string) *analyze.
 		Warnings:    []string{name("carol's log has no sync records")},
 		Notes:       []string{name("notes.txt is not a log")},
 	}
+	addModels(r, pool, []string{best, name("wait")}, first)
 	if len(clients) == 1 {
 		r.Fairness = nil
 	}
@@ -113,6 +115,26 @@ func sampleResult(clients, methods []string, name func(string) string) *analyze.
 		})
 	}
 	return r
+}
+
+func addModels(r *analyze.Result, pool string, methods []string, client string) {
+	fit := model.Fit{
+		Formula: "disparity ~ velocity + method + (1 | client)", Rows: 7140, Clients: 3, Methods: methods, REMLCriterion: -812.34,
+		Client:   &model.Component{Variance: 0.0025, SD: 0.05, SDProfileCI: [2]float64{0, 0.14}},
+		Residual: model.Component{Variance: 0.04, SD: 0.2, SDProfileCI: [2]float64{0.197, 0.203}},
+		Fixed: []model.Coefficient{
+			{Term: "intercept", Estimate: -0.012, SE: 0.03, T: -0.4, DF: 2.1, P: 0.73, ProfileCI: [2]float64{-0.08, 0.056}},
+			{Term: methods[1], Estimate: 0.184, SE: 0.002, T: 92, DF: 7135, ProfileCI: [2]float64{0.18, 0.188}},
+		},
+		BLUPs:  map[string]float64{client: -0.04},
+		R2:     model.R2{Marginal: 0.5, Conditional: 0.55, Velocity: new(0.3)},
+		Shapes: map[string]model.Shapes{methods[0]: {Linear: new(0.3), Log: new(0.28)}},
+	}
+	r.Models = []analyze.Model{{Pool: pool, View: analyze.Remote, Fit: fit}}
+	r.Effects = []analyze.Effects{{
+		Pool: pool, View: analyze.Remote, Velocity: &model.Effect{Text: "each m/s adds 0.05 m of disparity"},
+		Methods: []model.Method{{Name: methods[0], Slope: &model.Estimate{Value: 0.05, CI: &[2]float64{0.04, 0.06}}, Intercept: new(0.01)}},
+	}}
 }
 
 func asIs(text string) string { return text }

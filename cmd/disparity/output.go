@@ -47,18 +47,27 @@ func (o *output) flags() []cli.Flag {
 			}
 			return nil
 		}),
-		command.Func("html", "", "write a report with charts, timeline and replay to `FILE`", func(path string) error {
-			o.html = path
-			return checkReplaceable(path, "report.html")
-		}),
-		command.Func("plots", "", "save the report's charts as SVG files in `DIR`", func(path string) error {
-			o.plots = path
-			if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() {
-				return errors.New("needs a folder, as in --plots plots")
-			}
-			return nil
-		}),
+		htmlFlag(&o.html, "write a report with charts, timeline and replay to `FILE`"),
+		plotsFlag(&o.plots),
 	}
+}
+
+// htmlFlag returns --html, which refuses a bad path before any work is done.
+func htmlFlag(into *string, usage string) cli.Flag {
+	return command.Func("html", "", usage, func(path string) error {
+		*into = path
+		return checkReplaceable(path, "report.html")
+	})
+}
+
+func plotsFlag(into *string) cli.Flag {
+	return command.Func("plots", "", "save the report's charts as SVG files in `DIR`", func(path string) error {
+		*into = path
+		if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() {
+			return errors.New("needs a folder, as in --plots plots")
+		}
+		return nil
+	})
 }
 
 // prepare asks the analysis for what the output needs.
@@ -88,16 +97,22 @@ func (o *output) write(c *cli.Context, result *analyze.Result) error {
 		}
 		fmt.Fprintf(c.App.ErrWriter, "Charts: %d in %s\n", len(plots), page.Line(o.plots))
 	}
-	if o.html != "" {
-		var html bytes.Buffer
-		if err := report.HTML(&html, result, options); err != nil {
-			return err
-		}
-		if err := save(o.html, html.Bytes()); err != nil {
-			return err
-		}
-		fmt.Fprintln(c.App.ErrWriter, "Report:", page.Line(o.html))
+	if o.html == "" {
+		return nil
 	}
+	return saveHTML(c, o.html, func(w io.Writer) error { return report.HTML(w, result, options) })
+}
+
+// saveHTML renders a page in full before it touches the file, and says where it went.
+func saveHTML(c *cli.Context, path string, write func(io.Writer) error) error {
+	var html bytes.Buffer
+	if err := write(&html); err != nil {
+		return err
+	}
+	if err := save(path, html.Bytes()); err != nil {
+		return err
+	}
+	fmt.Fprintln(c.App.ErrWriter, "Report:", page.Line(path))
 	return nil
 }
 
