@@ -122,3 +122,12 @@ func (r *Report) gaps() []gap {
 func commonUnit(a, b string) (unit string, ok bool) {
 	return cmp.Or(a, b), a == "" || b == "" || a == b
 }
+
+// Unjudged returns the Report of command, "check" or "compare", on logs in which
+// nothing could be measured, for the reason given.
+func Unjudged(command, reason string) *Report {
+	r := newReport(command, "")
+	r.miss(reason)
+	r.Outcome, r.Summary = NotEnoughEvidence, "there is nothing to judge"
+	return r
+}

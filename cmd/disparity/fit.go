@@ -147,7 +147,11 @@ func readFitTable(c *cli.Context, rows *logformat.TableReader, onlyView string) 
 			Method: rows.Text(methodColumn), Weight: rows.Number(weightColumn),
 		}
 		if series == nil || track != current {
-			current, series = track, table.Series(track)
+			current = track
+			if track.Run != "" { // as in an analysis: the same name in another session may be on another link
+				track.Client = track.Run + "/" + track.Client
+			}
+			series = table.Series(track)
 		}
 		views[view] = true
 		series.Add(rows.Number(timeColumn), rows.Number(disparityColumn), rows.Number(velocityColumn), rows.Number(accelerationColumn))

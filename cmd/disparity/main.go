@@ -15,8 +15,10 @@ func newApp() *cli.App {
 		Usage: "measure how far what each player sees is from what the server holds",
 		Commands: []*cli.Command{
 			// One line a command.
-			fitCommand(),
 			analyzeCommand(),
+			checkCommand(),
+			compareCommand(),
+			fitCommand(),
 			hubCommand(),
 			uploadCommand(),
 			clockCommand(),

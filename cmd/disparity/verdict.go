@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/gate"
+	"github.com/disparity/disparity/analyze/report/page"
+	"github.com/disparity/disparity/cmd/internal/command"
+)
+
+const verdictStatuses = "The exit status is 0 for a pass, 1 for a failure, 3 if there is not enough evidence,\nand 2 for bad usage or input."
+
+// verdict is what check and compare share: the evidence asked for, and how the report is shown.
+type verdict struct {
+	evidence      gate.Evidence
+	format, junit string
+	all           bool
+}
+
+func (v *verdict) flags() []cli.Flag {
+	e := &v.evidence
+	e.MinDuration, e.MinCoverage = gate.DefaultMinDuration, gate.DefaultMinCoverage
+	return []cli.Flag{
+		names(&e.Clients, "expect-client", "every session must have the clients with these `NAMES`"),
+		command.Int(&e.MinClients, 1, 1e6, "min-clients", "every session must have at least `N` clients"),
+		command.Duration(&e.MinDuration, "min-duration", "every row must have joined samples for this `TIME`"),
+		command.Percent(&e.MinCoverage, "min-coverage", "this `SHARE` of every row's samples must join"),
+		command.Format(&v.format, "text", "json", "markdown"),
+		&cli.BoolFlag{Name: "all", Usage: "list every figure, also those that passed", Destination: &v.all, DisableDefaultText: true},
+		command.Func("junit", "", "write the verdict to `FILE` as JUnit XML", func(path string) error {
+			v.junit = path
+			return checkJUnitPath(path)
+		}),
+	}
+}
+
+// prepare checks the flags, and leaves out of the analysis what no verdict uses.
+func (v *verdict) prepare(options *analyze.Options) error {
+	if v.evidence.MinDuration == 0 || v.evidence.MinCoverage == 0 {
+		return errors.New("--min-duration and --min-coverage must be more than 0")
+	}
+	options.SkipModels, options.SkipEpisodes, options.SkipBreakdowns = true, true, true
+	return nil
+}
+
+// checkJUnitPath refuses to replace anything but an XML file: in `--junit logs/*` the first log would be lost.
+func checkJUnitPath(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case path == "" || path == "-" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
+		return errors.New("needs a file name, such as junit.xml")
+	case err == nil && info.Mode().IsRegular() && info.Size() > 0 && !strings.EqualFold(filepath.Ext(path), ".xml"):
+		return errors.New("that file exists and is not named .xml, so it may be a log: name a new file, or remove it first")
+	}
+	return nil
+}
+
+// finish shows the report and returns the exit status as an error. If err says
+// that nothing could be measured, that is the report.
+func (v *verdict) finish(c *cli.Context, report *gate.Report, err error) error {
+	if errors.Is(err, analyze.ErrNothingJoined) {
+		report = gate.Unjudged(c.Command.Name, err.Error())
+	} else if err != nil {
+		return err
+	}
+	if err := v.print(c.App.Writer, report); err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		command.Warn(c, "%s", page.Line(warning))
+	}
+	for _, note := range report.Notes {
+		fmt.Fprintln(c.App.ErrWriter, "note:", page.Line(note))
+	}
+	if v.junit != "" {
+		if err := saveJUnit(v.junit, report); err != nil {
+			return fmt.Errorf("cannot write %s: %w", v.junit, err)
+		}
+	}
+	switch report.Outcome {
+	case gate.Pass:
+		return nil
+	case gate.Fail:
+		return command.LimitBroken
+	}
+	return command.NotEnoughEvidence
+}
+
+func (v *verdict) print(w io.Writer, report *gate.Report) error {
+	switch v.format {
+	case "json":
+		return page.JSON(w, report)
+	case "markdown":
+		return report.WriteMarkdown(w, v.all)
+	}
+	return report.WriteText(w, v.all)
+}
+
+func saveJUnit(path string, report *gate.Report) error {
+	var text bytes.Buffer
+	if err := errors.Join(report.WriteJUnit(&text), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text.Bytes(), 0o666)
+}
