@@ -104,7 +104,7 @@ func timeOfDay() clock.Clock {
 	for time.Now().UnixNano() == before {
 		continue
 	}
-	return clock.Skewed(clock.System(), time.Duration(time.Now().UnixNano())-clock.System().Now(), 0)
+	return clock.Skewed(clock.System(), clock.ToUnix(clock.System()), 0)
 }
 
 // sampleClock asks at the probes' own pace, so it is as polite as they are.

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"io"
 	"net"
@@ -129,27 +130,30 @@ func TestLabCommandsRefuseBadInputInOneLine(t *testing.T) {
 	}
 }
 
+// anHourAhead adds an hour to the receive and transmit times of NTP replies.
+type anHourAhead struct{ net.PacketConn }
+
+func (c anHourAhead) WriteTo(reply []byte, to net.Addr) (int, error) {
+	for _, seconds := range [][]byte{reply[32:], reply[40:]} {
+		binary.BigEndian.PutUint32(seconds, binary.BigEndian.Uint32(seconds)+3600)
+	}
+	return c.PacketConn.WriteTo(reply, to)
+}
+
 func TestClockFindsAKnownOffset(t *testing.T) {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close() })
-	// The responder sets itself by its first reading; from the second on, it is an hour ahead.
-	var ahead time.Duration
-	source := clock.Func(func() time.Duration {
-		now := clock.System().Now() + ahead
-		ahead = time.Hour
-		return now
-	})
-	go func() { _ = clock.Responder{Clock: source}.Serve(conn) }()
+	go func() { _ = clock.Responder{}.Serve(anHourAhead{conn}) }()
 
 	stdout, stderr, status := run(t, "clock", conn.LocalAddr().String(), "--format", "json", "--max-bound", "0")
 	var got clockCheck
 	if err := json.Unmarshal([]byte(stdout), &got); err != nil || status != 1 || !strings.Contains(stderr, "is over 0s") {
 		t.Fatalf("got %q, %q, status %d", stdout, stderr, status)
 	}
-	const slackMicros = 20_000 // for reading two clocks one after the other, and for Windows's coarse time of day
+	const slackMicros = 20_000 // for Windows's coarse time of day
 	if miss := got.OffsetMicros - time.Hour.Microseconds(); max(miss, -miss) > got.BoundMicros+slackMicros || got.Exchanges != clockExchanges {
 		t.Errorf("got %+v", got)
 	}

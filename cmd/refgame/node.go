@@ -82,8 +82,7 @@ func (n *node) begin(c *cli.Context) (context.Context, context.CancelFunc, error
 	n.cli, n.clock = c, clock.System()
 	if n.offset != 0 || n.driftPPM != 0 {
 		// Counted from the time of day, the offset that an analysis finds can be checked against the flag.
-		toUnix := time.Duration(time.Now().UnixNano()) - n.clock.Now()
-		n.clock = clock.Skewed(n.clock, toUnix+n.offset, n.driftPPM)
+		n.clock = clock.Skewed(n.clock, clock.ToUnix(n.clock)+n.offset, n.driftPPM)
 	}
 	if n.duration > 0 {
 		ctx, cancel := context.WithTimeout(c.Context, n.duration)

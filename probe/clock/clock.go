@@ -32,3 +32,16 @@ func Skewed(base Clock, offset time.Duration, driftPPM float64) Clock {
 		return now + offset + time.Duration(float64(now)*driftPPM/1e6)
 	})
 }
+
+// ToUnix returns what must be added to c's readings to give this machine's Unix time, as of now.
+func ToUnix(c Clock) time.Duration {
+	// A busy machine can pause for milliseconds between two readings, so the closest pair counts.
+	var best, bestGap time.Duration
+	for i := range 5 {
+		before, unix := c.Now(), time.Duration(time.Now().UnixNano())
+		if gap := c.Now() - before; i == 0 || gap < bestGap {
+			best, bestGap = unix-before-gap/2, gap
+		}
+	}
+	return best
+}

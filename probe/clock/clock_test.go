@@ -219,3 +219,18 @@ func FuzzResponder(f *testing.F) {
 	f.Add(append([]byte{4<<3 | modeClient}, make([]byte, packetSize-1)...))
 	f.Fuzz(func(t *testing.T, request []byte) { checkReply(t, request) })
 }
+
+func TestToUnixIgnoresAPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, readings := time.Now(), 0
+		paused := Func(func() time.Duration {
+			if readings++; readings <= 2 {
+				time.Sleep(40 * time.Millisecond)
+			}
+			return time.Since(start)
+		})
+		if got := ToUnix(paused); got != time.Duration(start.UnixNano()) {
+			t.Errorf("off by %v", got-time.Duration(start.UnixNano()))
+		}
+	})
+}

@@ -52,7 +52,7 @@ func (r Responder) Serve(conn net.PacketConn) error {
 	if local == nil {
 		local = System()
 	}
-	toUnix := time.Duration(time.Now().UnixNano()) - local.Now()
+	toUnix := ToUnix(local)
 	id := responderIDByte<<24 | rand.Uint32()>>8
 
 	// Windows fails a read whose datagram does not fit, so any datagram must.
