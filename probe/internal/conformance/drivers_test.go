@@ -1,0 +1,95 @@
+package conformance
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/disparity/disparity/probe/internal/rig"
+)
+
+// A driver plays scripts through one probe.
+type driver struct {
+	name string
+	// spells is how the driver's locale writes -1.5, which shows that the locale is in force.
+	spells string
+	// Variants differ from another driver only in compiler or locale, and just record the motion.
+	variant bool
+	build   func(t *testing.T) player
+}
+
+// A player returns the command line that plays a script.
+type player func(script string) []string
+
+var strict = []string{"-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-pedantic", "-Werror", "-I../../c", "testdata/driver.c"}
+
+var drivers = []driver{
+	{"go", "-1.5", false, goDriver},
+	{"c99", "-1.5", false, func(t *testing.T) player {
+		return playerOf(compileC(t, "gcc", "-std=c99", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"))
+	}},
+	{"c++ with fast math in German", "-1,5", true, func(t *testing.T) player {
+		return playerOf(append(inGerman(t), compileC(t, "g++", "-xc++", "-std=c++11", "-O2", "-ffast-math"))...)
+	}},
+	{"c# in German", "-1,5", false, func(t *testing.T) player { return playerOf(rig.Tool(t, "mono"), compileCSharp(t), "de-DE") }},
+	{"c# in Swedish", "\u22121,5", true, func(t *testing.T) player { return playerOf(rig.Tool(t, "mono"), compileCSharp(t), "sv-SE") }},
+	{"godot 3", "-1.5", false, godotDriver},
+}
+
+func playerOf(argv ...string) player {
+	return func(script string) []string { return append(slices.Clone(argv), script) }
+}
+
+func compileC(t *testing.T, compiler string, flags ...string) string {
+	if runtime.GOOS != "linux" {
+		t.Skip("the compilers' flags here are for Linux")
+	}
+	program := filepath.Join(t.TempDir(), "driver")
+	rig.Run(t, slices.Concat([]string{rig.Tool(t, compiler), "-pthread", "-o", program}, flags, strict)...)
+	return program
+}
+
+// inGerman returns the start of a command line that runs a C program in a German locale.
+func inGerman(t *testing.T) []string {
+	localedef, dir := rig.Tool(t, "localedef"), t.TempDir()
+	if _, err := os.Stat("/usr/share/i18n/locales/de_DE"); err != nil {
+		rig.Missing(t, "Debian's locales package is not installed")
+	}
+	rig.Run(t, localedef, "-i", "de_DE", "-f", "ISO-8859-1", filepath.Join(dir, "de_DE"))
+	return []string{"env", "LOCPATH=" + dir, "LC_ALL=de_DE"}
+}
+
+func compileCSharp(t *testing.T) string {
+	program := filepath.Join(t.TempDir(), "Driver.exe")
+	rig.Run(t, rig.Tool(t, "mcs"), "-langversion:6", "-warnaserror", "-checked+", "-out:"+program, "../../csharp/DisparityProbe.cs", "testdata/Driver.cs")
+	return program
+}
+
+func godotDriver(t *testing.T) player {
+	godot, project := rig.Godot(t), t.TempDir()
+	for name, text := range map[string]string{
+		"project.godot":      "config_version=4\n",
+		"driver.gd":          rig.Read(t, "testdata/driver.gd"),
+		"disparity_probe.gd": rig.Read(t, "../../godot/godot3/disparity_probe.gd"),
+	} {
+		if err := os.WriteFile(filepath.Join(project, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return func(script string) []string {
+		return slices.Concat(godot, []string{"--path", project, "--script", "driver.gd", "--play=" + script})
+	}
+}
+
+func TestTheWindowsBranchCompilesAndLinks(t *testing.T) {
+	t.Parallel()
+	for compiler, language := range map[string][]string{
+		"x86_64-w64-mingw32-gcc": {"-std=c99"},
+		"x86_64-w64-mingw32-g++": {"-xc++", "-std=c++11"},
+	} {
+		output := []string{"-o", filepath.Join(t.TempDir(), "driver.exe"), "-lws2_32"}
+		rig.Run(t, slices.Concat([]string{rig.Tool(t, compiler)}, language, strict, output)...)
+	}
+}

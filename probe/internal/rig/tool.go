@@ -1,0 +1,77 @@
+// Package rig runs outside tools, our own programs and network namespaces for tests.
+package rig
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Missing skips the test, or fails it if DISPARITY_REQUIRE_TOOLS=1 says that nothing may be missing.
+func Missing(t *testing.T, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("DISPARITY_REQUIRE_TOOLS") == "1" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Slow skips the test under -short.
+func Slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("runs other programs, which -short leaves out")
+	}
+}
+
+// Tool returns the path of an outside program, or ends the test as Missing does.
+func Tool(t *testing.T, name string) string {
+	t.Helper()
+	Slow(t)
+	// The sbin folders are not on every user's PATH.
+	for _, place := range []string{name, filepath.Join("/usr/local/sbin", name), filepath.Join("/usr/sbin", name)} {
+		if path, err := exec.LookPath(place); err == nil {
+			return path
+		}
+	}
+	Missing(t, "%s is not installed; on Debian, .ci/install-packages installs it", name)
+	return ""
+}
+
+// Run runs a program that must succeed, and returns all that it printed.
+func Run(t *testing.T, argv ...string) string {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), argv[0], argv[1:]...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%q: %v\n%s", argv, err, output)
+	}
+	return string(output)
+}
+
+// Write makes a file in a new temporary folder, and returns its path.
+func Write(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Read returns a file's text.
+func Read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// Godot returns the command line that runs headless Godot 3 and keeps its files out of the user's home.
+func Godot(t *testing.T) []string {
+	t.Helper()
+	godot, home := Tool(t, "godot3-server"), t.TempDir()
+	return []string{"env", "LANG=en_US.UTF-8", "XDG_DATA_HOME=" + home, "XDG_CONFIG_HOME=" + home, "XDG_CACHE_HOME=" + home, godot}
+}
