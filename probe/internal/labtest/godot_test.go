@@ -1,0 +1,56 @@
+package labtest
+
+import (
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/probe/internal/rig"
+)
+
+func TestTheGodotExampleThroughTheProxy(t *testing.T) {
+	t.Parallel()
+	godot, local, collected := rig.Godot(t), t.TempDir(), t.TempDir()
+	project, err := filepath.Abs("../../godot/godot3")
+	if err != nil {
+		t.Fatal(err)
+	}
+	hub, server := startHub(t, collected), rig.FreeUDP(t)
+	play := func(address, settings string) *rig.Process {
+		_, port, _ := net.SplitHostPort(address)
+		_, timePort, _ := net.SplitHostPort(hub.timeSource)
+		return rig.Start(t, slices.Concat(godot, strings.Fields(settings),
+			[]string{"--path", project, "--out=" + local, "--port=" + port, "--time-host=127.0.0.1", "--time-port=" + timePort})...)
+	}
+	game := []*rig.Process{play(server, "--role=server --seconds=8")}
+	game[0].Await("is logging")
+	proxied := start(t, "lagproxy --listen 127.0.0.1:0 --delay 100ms --target", server).Await(`127\.0\.0\.1:\d+`)[0]
+	game = append(game, play(server, "--name=near --seconds=7"), play(proxied, "--name=far --seconds=7"))
+	for _, node := range game {
+		if output := node.Wait(); strings.Contains(output, "SCRIPT ERROR") {
+			t.Error(output)
+		}
+	}
+	start(t, "disparity upload --hub", hub.address, local).Wait()
+
+	// The game draws 100 ms behind the snapshots, and takes up to a frame to send and to read one.
+	wantLag := map[string]float64{"near": 100, "far": 200}
+	groups := analyse(t, collected).Groups
+	for _, row := range groups {
+		if row.Join != analyze.JoinTime || row.LagMillis == nil || row.ViewError == nil {
+			t.Fatalf("%+v", row)
+		}
+		t.Logf("%s, %s: mean %.3f m, lag %.1f ms, view error %.4f m", row.Client, row.View, *row.Mean, *row.LagMillis, *row.ViewError)
+		const speed = 5.0 / 1000 // metres a millisecond
+		lag, asLag := *row.LagMillis, *row.Mean/speed
+		if want := wantLag[row.Client]; lag < want-20 || lag > want+50 || asLag < 0.75*lag || asLag > 1.25*lag || *row.ViewError > 0.02 {
+			t.Errorf("want a lag of %v ms and a frame or two, and the mean that follows from it", want)
+		}
+	}
+	if len(groups) != 4 {
+		t.Errorf("%d groups, want two views of two clients", len(groups))
+	}
+}
