@@ -16,6 +16,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			serverCommand(),
 			clientCommand(),
+			playCommand(),
 			methodsCommand(),
 		},
 	}

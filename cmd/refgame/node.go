@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -134,8 +135,12 @@ func (n *node) open(h probe.Header, source string) (*probe.Probe, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the log's folder (%w): choose another with --log", err)
 	}
+	local := n.clock
+	if h.Role == probe.Proxy {
+		local = clock.System() // a proxy stamps packets by it, whatever the skew
+	}
 	p, err := probe.Start(probe.Config{
-		Header: h, Path: path, NTP: source, Hub: n.hub.Address, HubToken: n.hub.Token, Clock: n.clock,
+		Header: h, Path: path, NTP: source, Hub: n.hub.Address, HubToken: n.hub.Token, Clock: local,
 		Warn: func(err error) { command.Warn(n.cli, "%s: %v%s", h.Node, err, n.syncRemedy(h, source, err)) },
 	})
 	if err != nil {
@@ -185,10 +190,14 @@ func (n *node) run(ctx context.Context, player game.Node, conn *net.UDPConn) err
 }
 
 func (n *node) closeLogs() error {
-	var errs []error
-	for _, l := range n.logs {
-		err := l.probe.Close()
-		if errs = append(errs, err); err == nil && n.hub.Address != "" {
+	errs := make([]error, len(n.logs))
+	var closing sync.WaitGroup // side by side, since each may wait for a hub
+	for i, l := range n.logs {
+		closing.Go(func() { errs[i] = l.probe.Close() })
+	}
+	closing.Wait()
+	for i, l := range n.logs {
+		if errs[i] == nil && n.hub.Address != "" {
 			n.say("%s is delivered to the hub", l.path)
 		}
 		if dropped := l.probe.Dropped(); dropped > 0 {

@@ -7,6 +7,7 @@
 package client
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/netip"
@@ -19,6 +20,9 @@ import (
 	"github.com/disparity/disparity/cmd/internal/netcode"
 	"github.com/disparity/disparity/probe"
 )
+
+// ErrSilence matches the error of a client whose link to the server timed out, at either end.
+var ErrSilence = errors.New("no answer")
 
 type phase int
 
@@ -127,10 +131,10 @@ func (c *Client) Advance(now time.Duration) {
 	case c.err != nil:
 		c.Stop(now)
 	case silent && c.phase == greeting:
-		c.finish(now, fmt.Errorf("no answer from %v in %v: is the server running, and the proxy if there is one?", c.config.Server, timeout))
+		c.finish(now, fmt.Errorf("%w from %v in %v: is the server running, and the proxy if there is one?", ErrSilence, c.config.Server, timeout))
 	case silent:
 		c.sayBye()
-		c.finish(now, fmt.Errorf("lost the server at %v: nothing heard for %v", c.config.Server, timeout))
+		c.finish(now, fmt.Errorf("lost the server at %v: %w for %v", c.config.Server, ErrSilence, timeout))
 	case c.phase == greeting:
 		c.wake = now + helloEvery
 		c.greet(now)

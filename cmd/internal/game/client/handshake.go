@@ -88,7 +88,7 @@ func (c *Client) refused(r wire.Refusal) error {
 	case wire.BadName:
 		why = fmt.Sprintf("it does not allow the name %q: choose another", c.config.Name)
 	case wire.Forgotten:
-		why = "it has timed this client out, or was restarted: join again"
+		return fmt.Errorf("the server at %v was restarted, or dropped this client after %w for too long: join again", c.config.Server, ErrSilence)
 	default:
 		why = fmt.Sprintf("it gave reason %d, which this release does not know", r.Reason)
 	}
