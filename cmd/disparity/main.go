@@ -14,11 +14,13 @@ func newApp() *cli.App {
 		Name:  "disparity",
 		Usage: "measure how far what each player sees is from what the server holds",
 		Commands: []*cli.Command{
-			// One line a command.
+			demoCommand(),
 			analyzeCommand(),
 			checkCommand(),
 			compareCommand(),
 			fitCommand(),
+			experimentCommand(),
+			whatifCommand(),
 			hubCommand(),
 			uploadCommand(),
 			clockCommand(),

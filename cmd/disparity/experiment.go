@@ -1,0 +1,156 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/disparity/disparity/analyze/report/page"
+	"github.com/disparity/disparity/cmd/internal/command"
+	"github.com/disparity/disparity/cmd/internal/lab/experiment"
+)
+
+type experimentFlags struct {
+	list, print         bool
+	format, html, plots string
+	options             experiment.Options
+}
+
+func experimentCommand() *cli.Command {
+	f := &experimentFlags{options: experiment.Options{Seed: 1}}
+	return &cli.Command{
+		Name:      "experiment",
+		Usage:     "compare methods over a matrix of networks and settings, in the reference game",
+		ArgsUsage: "NAME|FILE.yaml",
+		Description: "Plays each cell of the matrix several times on a virtual clock. If it is interrupted, the same command resumes.\n\n" +
+			"   disparity experiment --list\n" +
+			"   disparity experiment latency --html latency.html\n" +
+			"   disparity experiment --print latency > mine.yaml",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "list", Destination: &f.list, Usage: "list the built-in experiments", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "print", Destination: &f.print, Usage: "print a built-in experiment's file, to edit", DisableDefaultText: true},
+			command.Seed(&f.options.Seed, "the same seed `N` gives the same bytes"),
+			&cli.BoolFlag{Name: "realtime", Destination: &f.options.Realtime, Usage: "play over real sockets and the real proxy, one match at a time", DisableDefaultText: true},
+			&cli.StringFlag{Name: "out", Destination: &f.options.Out, Usage: "keep the logs in `DIR`"},
+			command.Format(&f.format, "text", "json", "csv", "markdown"),
+			htmlFlag(&f.html, "write a page with curves and intervals to `FILE`"),
+			plotsFlag(&f.plots),
+		},
+		Action: f.run,
+	}
+}
+
+func (f *experimentFlags) run(c *cli.Context) error {
+	switch {
+	case f.list:
+		return f.printList(c)
+	case c.NArg() != 1:
+		return errors.New("name one experiment or file: disparity experiment --list shows the built-in ones")
+	case f.print:
+		text, err := experiment.Source(c.Args().First())
+		if err == nil {
+			_, err = c.App.Writer.Write(text)
+		}
+		return err
+	}
+
+	plan, err := experiment.Load(c.Args().First())
+	if err != nil {
+		return err
+	}
+	result, err := f.play(c, plan)
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted: the finished runs are kept, and the same command resumes")
+	}
+	if err != nil {
+		return err
+	}
+	return f.write(c, result)
+}
+
+func (f *experimentFlags) printList(c *cli.Context) error {
+	type listed struct {
+		Name     string `json:"name"`
+		Question string `json:"question"`
+		Runs     int    `json:"runs"`
+	}
+	var all []listed
+	table := page.Table{Titles: []string{"name", "question", "runs"}, TextColumns: 2}
+	for _, name := range experiment.BuiltIn {
+		plan, err := experiment.Load(name)
+		if err != nil {
+			return err
+		}
+		all = append(all, listed{name, plan.Question, plan.Runs()})
+		table.Rows = append(table.Rows, []string{name, plan.Question, fmt.Sprint(plan.Runs())})
+	}
+	list := page.New("Built-in experiments", "")
+	list.Table(table)
+	return f.printAs(c, list, all, append([][]string{table.Titles}, table.Rows...))
+}
+
+func (f *experimentFlags) play(c *cli.Context, plan *experiment.Experiment) (*experiment.Result, error) {
+	stderr := c.App.ErrWriter
+	pace := "on the virtual clock"
+	if f.options.Realtime {
+		pace = "in real time"
+	}
+	fmt.Fprintf(stderr, "%s: %d runs, %v of play %s\n", page.Line(plan.Name), plan.Runs(), plan.PlayTime().Round(time.Second), pace)
+
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	progress := command.NewProgress(stderr, "playing")
+	defer progress.Clear()
+	f.options.Scratch = filepath.Join(cache, "disparity", "experiments")
+	f.options.Resumed = func(runs int) { fmt.Fprintf(stderr, "Resuming: %d runs are already done\n", runs) }
+	f.options.Progress = func(done, total int) { progress.Update(float64(done) / float64(total)) }
+	return plan.Run(c.Context, f.options)
+}
+
+func (f *experimentFlags) write(c *cli.Context, result *experiment.Result) error {
+	report, charts := result.Page()
+	if err := f.printAs(c, report, result, result.Rows()); err != nil {
+		return err
+	}
+	for _, warning := range result.Warnings {
+		command.Warn(c, "%s", page.Line(warning))
+	}
+	if f.plots != "" {
+		for i, chart := range charts {
+			var svg bytes.Buffer
+			if err := report.SVG(&svg, chart); err != nil {
+				return err
+			}
+			if err := save(filepath.Join(f.plots, fmt.Sprintf("%s-%02d.svg", result.Experiment, i+1)), svg.Bytes()); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintf(c.App.ErrWriter, "Charts: %d in %s\n", len(charts), page.Line(f.plots))
+	}
+	if f.html != "" {
+		return saveHTML(c, f.html, report.HTML)
+	}
+	return nil
+}
+
+// printAs prints whichever form --format asks for.
+func (f *experimentFlags) printAs(c *cli.Context, document *page.Page, value any, rows [][]string) error {
+	switch w := c.App.Writer; f.format {
+	case "json":
+		return page.JSON(w, value)
+	case "csv":
+		return page.CSV(w, rows)
+	case "markdown":
+		return document.Markdown(w)
+	default:
+		return document.Text(w)
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/cmd/internal/command"
+	"github.com/disparity/disparity/cmd/internal/lab"
+	"github.com/disparity/disparity/cmd/internal/lab/whatif"
+	"github.com/disparity/disparity/cmd/internal/linkflags"
+	"github.com/disparity/disparity/logformat"
+)
+
+type whatifFlags struct {
+	in      analysis
+	out     output
+	config  whatif.Config
+	packets string
+}
+
+func whatifCommand() *cli.Command {
+	f := &whatifFlags{config: whatif.Config{Seed: 1, FrameRate: 60}}
+	// Of the flags that read logs, these are the ones that concern a server's.
+	reading := slices.DeleteFunc(f.in.flags(), func(flag cli.Flag) bool {
+		return !slices.Contains([]string{"tick-rate", "from", "to", "session", "entity"}, flag.Names()[0])
+	})
+	own := []cli.Flag{
+		command.Func("max", "", "recommend only what keeps to `MEASURE=VALUE`, such as lag=120ms, snaps=2, p95=0.5 or bytes=400; may be repeated", f.config.Limits.Add),
+		&cli.StringFlag{Name: "packets", Destination: &f.packets, Usage: "replay the network in a proxy's packet log `FILE`, in place of the network flags"},
+		command.Float(&f.config.SnapshotRate, 0.1, 1000, "snapshot-rate", "the game sends `HZ` snapshots a second (default: the whole number of ticks nearest to 20)"),
+		command.Float(&f.config.FrameRate, 5, 1000, "frame-rate", "its clients draw `HZ` frames a second"),
+		command.Seed(&f.config.Seed, "seed `N` of the network's luck"),
+	}
+	return &cli.Command{
+		Name:      "whatif",
+		Usage:     "replay your game's movement through a network and every method, and recommend one",
+		ArgsUsage: "SERVERLOG",
+		Description: "Needs only the server's log. Exits with 1 if no setting keeps to the limits, and with 3 if the log is too short.\n\n" +
+			"   disparity whatif server.jsonl --preset wifi-bad\n" +
+			"   disparity whatif server.jsonl --rtt 80ms --loss 1% --max lag=120ms --max snaps=2\n" +
+			"   disparity whatif server.jsonl --packets proxy.jsonl",
+		Flags:  slices.Concat(own, f.out.flags(), reading, linkflags.BriefFlags()),
+		Action: f.run,
+	}
+}
+
+func (f *whatifFlags) run(c *cli.Context) error {
+	link, given, err := linkflags.Link(c)
+	if err != nil {
+		return err
+	}
+	if given {
+		if err := lab.CheckLink(link); err != nil {
+			return err
+		}
+		f.config.Link = &link
+	}
+	recording, err := f.read(c)
+	if err != nil {
+		return err
+	}
+
+	progress := command.NewProgress(c.App.ErrWriter, "replaying")
+	f.config.Progress = progress.Update
+	f.out.prepare(&f.config.Analysis)
+	result, err := whatif.Run(c.Context, recording, f.config)
+	progress.Clear()
+	if err != nil {
+		return err
+	}
+	f.out.preface, f.out.json = result.Page(), result
+	if err := f.out.write(c, result.Result); err != nil {
+		return err
+	}
+	switch advice := result.Recommendation; {
+	case !advice.EnoughEvidence:
+		return command.NotEnoughEvidence
+	case advice.Best == nil:
+		return command.LimitBroken
+	}
+	return nil
+}
+
+func (f *whatifFlags) read(c *cli.Context) (*analyze.Recording, error) {
+	paths, options := c.Args().Slice(), f.in.chosen()
+	switch {
+	case len(paths) == 0:
+		return nil, errors.New("name the server's log, as in: disparity whatif server.jsonl --preset wifi-bad")
+	case f.packets != "" && f.config.Link != nil:
+		return nil, errors.New("both --packets and network flags are given: keep one of them")
+	case len(paths) == 1 && isHeaderless(paths[0]):
+		options.Servers = paths
+	}
+	if f.packets != "" {
+		paths = append(paths, f.packets)
+	}
+	return analyze.ReadRecording(c.Context, paths, options)
+}
+
+// isHeaderless reports whether path is a log that does not say whose it is.
+func isHeaderless(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false // reading it says why
+	}
+	defer file.Close() //nolint:errcheck // only read
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return false // a pipe can only be read once
+	}
+	reader, err := logformat.NewReader(file, path)
+	if err != nil {
+		return false
+	}
+	defer reader.Close() //nolint:errcheck // only read
+	return reader.HeaderInferred()
+}

@@ -1,0 +1,123 @@
+package whatif
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strconv"
+	"time"
+
+	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/proxy/impair"
+)
+
+// Sizes in the imagined protocol, in bytes.
+const (
+	snapshotHeaderSize = 20
+	inputSize          = 40
+	idSize             = 2
+	numberSize         = 4
+)
+
+// A viewer is an imagined client, on a modelled link or on one that a proxy logged.
+type viewer struct {
+	name     string
+	from, to time.Duration // when it is there to watch
+
+	link     impair.Link
+	seed     uint64
+	up, down *analyze.PacketSeries // down is nil for a modelled link
+}
+
+// modelledViewers share a link's settings, but not its luck. A short log gets
+// more of them, so that one unlucky stall does not decide the ranking.
+func modelledViewers(m *motion, link impair.Link, seed uint64) []viewer {
+	const enough, most = 3 * time.Minute, 8
+	first, last := m.span()
+	viewers := make([]viewer, min(most, 1+enough/max(last-first, time.Second)))
+	for i := range viewers {
+		viewers[i] = viewer{name: "viewer-" + strconv.Itoa(i+1), from: first, to: last, link: link, seed: seed}
+	}
+	return viewers
+}
+
+// loggedViewers are the clients to which a proxy delivered packets while the server logged.
+func loggedViewers(m *motion, packets []analyze.PacketSeries) []viewer {
+	first, last := m.span()
+	var viewers []viewer
+	for i, down := range packets {
+		if down.Dir != "down" || !slices.Contains(down.Dropped, false) {
+			continue
+		}
+		v := viewer{name: down.Client, down: &packets[i]}
+		v.from, v.to = max(first, seconds(down.TimeS[0])), min(last, seconds(down.TimeS[len(down.TimeS)-1]))
+		if j := slices.IndexFunc(packets, func(p analyze.PacketSeries) bool { return p.Client == down.Client && p.Dir == "up" }); j >= 0 {
+			v.up = &packets[j]
+		}
+		if v.to-v.from >= time.Second {
+			viewers = append(viewers, v)
+		}
+	}
+	return viewers
+}
+
+// A delivery is one snapshot that reached a viewer.
+type delivery struct {
+	sent, arrived time.Duration
+	roundTrip     time.Duration // what the viewer measures by it; negative if nothing
+}
+
+// deliveries returns, in order of arrival, what becomes of snapshots of size bytes.
+func (v *viewer) deliveries(times []time.Duration, size int) []delivery {
+	up, down := v.paths()
+	var all []delivery
+	for _, sent := range times {
+		if sent < v.from || sent > v.to {
+			continue
+		}
+		there, back := down(sent, size), up(sent, inputSize)
+		if there.Drop != "" || there.Corrupted { // a game's checksum turns damage into loss
+			continue
+		}
+		d := delivery{sent: sent, arrived: there.At, roundTrip: -1}
+		if back.Drop == "" {
+			d.roundTrip = there.At - sent + back.At - sent
+		}
+		all = append(all, d)
+		if there.Duplicated {
+			all = append(all, delivery{sent: sent, arrived: there.CopyAt, roundTrip: -1})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b delivery) int { return cmp.Compare(a.arrived, b.arrived) })
+	return all
+}
+
+type path func(now time.Duration, size int) impair.Fate
+
+// paths returns the viewer's link afresh, so that every setting meets the same network.
+func (v *viewer) paths() (up, down path) {
+	if v.down == nil {
+		return impair.NewPath(v.link, v.seed, v.name, impair.Up).Send, impair.NewPath(v.link, v.seed, v.name, impair.Down).Send
+	}
+	return replayed(cmp.Or(v.up, v.down)), replayed(v.down)
+}
+
+// replayed gives a packet the fate of the logged one that was nearest in time.
+func replayed(series *analyze.PacketSeries) path {
+	return func(now time.Duration, _ int) impair.Fate {
+		t := now.Seconds()
+		i := sort.SearchFloat64s(series.TimeS, t)
+		if i == len(series.TimeS) || i > 0 && t-series.TimeS[i-1] < series.TimeS[i]-t {
+			i--
+		}
+		if series.Dropped[i] {
+			return impair.Fate{Drop: impair.DropLoss}
+		}
+		return impair.Fate{At: now + seconds(float64(series.DelayMillis[i])/1e3)}
+	}
+}
+
+// entitySize returns the bytes that one entity takes in a snapshot.
+func (m *motion) entitySize(derivatives int) int {
+	return idSize + numberSize*max(m.axes, 2)*(1+derivatives)
+}
