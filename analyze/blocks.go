@@ -40,14 +40,15 @@ func halfSeconds(groups []*group) (sessions [][]span) {
 		var cells []span
 		for s := groups[0].Session; len(groups) > 0 && groups[0].Session == s; groups = groups[1:] {
 			weight := groups[0].weight()
+			cells = slices.Grow(cells, len(groups[0].tally.Cells))
 			for i := range groups[0].tally.Cells {
 				if c := &groups[0].tally.Cells[i]; c.Samples > 0 {
 					cells = append(cells, span{s, c.Index, c.Index + 1, level{weight * c.Disparity, weight * c.Samples}})
 				}
 			}
 		}
-		slices.SortStableFunc(cells, func(a, b span) int { return cmp.Compare(a.from, b.from) })
-		var merged []span
+		slices.SortFunc(cells, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+		merged := cells[:0]
 		for _, c := range cells {
 			if n := len(merged); n > 0 && merged[n-1].from == c.from {
 				merged[n-1].add(c.level)

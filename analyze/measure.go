@@ -13,7 +13,7 @@ import (
 
 // jobSamples is about how many samples one job measures. It does not depend on
 // the number of workers, so neither does the order in which sums are added.
-const jobSamples = 100_000
+const jobSamples = 150_000
 
 // A client is one whose tracks are measured.
 type client struct {
@@ -83,7 +83,7 @@ func (a *analysis) planJobs() (jobs []*job, size int64) {
 }
 
 func (a *analysis) measure(ctx context.Context) error {
-	settings := track.Settings{Spikes: !a.SkipEpisodes}
+	settings := track.Settings{Spikes: !a.SkipEpisodes, Marks: a.Blocks}
 	if !a.SkipBreakdowns {
 		a.speedScale, a.accelScale = a.scales()
 		settings.SpeedScale, settings.AccelScale = a.speedScale, a.accelScale

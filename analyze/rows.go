@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/montanaflynn/stats"
-
 	"github.com/disparity/disparity/analyze/internal/parallel"
 	"github.com/disparity/disparity/analyze/internal/quantile"
 	"github.com/disparity/disparity/analyze/internal/session"
@@ -134,9 +132,10 @@ type summary struct {
 
 // summarise measures what groups have within a span, or outside it. The zero span is everything.
 func summarise(groups []*group, s span, outside bool) summary {
+	const lagShift = 2 * track.MaxLag // Quantiles are of values that are not negative.
 	var sum summary
 	var series []quantile.Series
-	var lags stats.Float64Data
+	var lags []float64
 	var beyond int
 	var untimed bool
 	for _, g := range groups {
@@ -148,11 +147,12 @@ func summarise(groups []*group, s span, outside bool) summary {
 				sum.samples += int(c.Samples)
 			}
 		}
+		lags = slices.Grow(lags, len(g.tally.Windows))
 		for _, w := range g.tally.Windows {
 			if wanted(w.Cell) && math.IsNaN(w.Lag) {
 				beyond++
 			} else if wanted(w.Cell) {
-				lags = append(lags, w.Lag*1e3)
+				lags = append(lags, w.Lag+lagShift)
 			}
 		}
 		for _, t := range g.tracks {
@@ -178,8 +178,9 @@ func summarise(groups []*group, s span, outside bool) summary {
 		return sum
 	}
 	sum.SnapsPerMin, sum.ReversalsPerMin = figure(60*sums.Snaps/sums.Watched), figure(60*sums.Reversals/sums.Watched)
-	if lag, err := lags.Median(); err == nil && len(lags) > beyond {
-		sum.LagMillis = figure(math.Round(lag*1e6)/1e6 + 0) // Adding 0 takes the sign off a zero.
+	if len(lags) > beyond {
+		lag := quantile.New([]quantile.Series{{Values: lags, Weight: 1}}).Exact(0.5)[0] - lagShift
+		sum.LagMillis = figure(float64(int64(math.Round(lag*1e7))) / 1e4)
 	}
 	return sum
 }

@@ -159,7 +159,7 @@ func (a *Axis) layTimes() {
 		a.origin = server.Clock.Near(a.origin)
 	}
 	type beat struct{ line, micros float64 }
-	var beats []beat
+	beats := make([]beat, 0, min(len(server.Frames), server.Ticked))
 	first, last := math.Inf(1), math.Inf(-1)
 	for _, f := range server.Frames {
 		micros := server.since(a.origin, f.Time, f.Seq)
@@ -178,6 +178,7 @@ func (a *Axis) layTimes() {
 	slices.SortFunc(beats, func(p, q beat) int { return cmp.Or(cmp.Compare(p.line, q.line), cmp.Compare(p.micros, q.micros)) })
 	beats = slices.CompactFunc(beats, func(p, q beat) bool { return p.line == q.line })
 	times := make([]float64, len(beats))
+	a.Ticks.X, a.Ticks.Y = make([]float64, 0, len(beats)), make([]float64, 0, len(beats))
 	for i, b := range slices.Backward(beats) {
 		if times[i] = (b.micros - first) / 1e6; i+1 < len(beats) && b.micros == beats[i+1].micros {
 			times[i] = times[i+1] - Nudge

@@ -28,6 +28,7 @@ type Timebase struct {
 	placements []Placement // of each of the node's epochs
 	ticks      Curve       // from the tick line to the axis
 	ownTimes   Curve       // from the node's clock to the axis, for ByTick
+	frames     []float64   // the instant of each of the node's frames
 }
 
 // A Placement is where one epoch of a node's ticks lies on the tick line.
@@ -86,12 +87,31 @@ func (b *Timebase) Placements(epoch int) []Placement {
 // Place sets where each of the node's epochs lies. A zero Placement is nowhere.
 func (b *Timebase) Place(placements []Placement) {
 	b.placements, b.ownTimes = placements, Curve{Rate: 1e-6}
-	if b.Basis != ByTick {
-		return
-	}
 	for _, f := range b.Node.Frames {
+		if b.Basis != ByTick {
+			break
+		}
 		if at := b.AtLine(b.Line(f.Tick)); f.Time != store.Absent && !math.IsNaN(at) {
 			b.ownTimes.Add(float64(f.Time), at)
+		}
+	}
+	b.frames = make([]float64, len(b.Node.Frames))
+	for i, f := range b.Node.Frames {
+		b.frames[i] = b.At(f)
+	}
+}
+
+// Frames returns the instant of each of the node's frames, once Place was called. It must not be changed.
+func (b *Timebase) Frames() []float64 { return b.frames }
+
+// Instants is At for every sample of a batch. Most share their frame's stamp, whose instant is known.
+func (b *Timebase) Instants(batch *store.Batch, into []float64) {
+	stamps := b.Node.Frames
+	for i := range batch.Len {
+		if frame := int(batch.Seq[i] - 1); frame < len(b.frames) && stamps[frame].Time == batch.Time[i] {
+			into[i] = b.frames[frame]
+		} else {
+			into[i] = b.At(batch.Stamp(i))
 		}
 	}
 }

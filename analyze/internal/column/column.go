@@ -21,10 +21,9 @@ var le = binary.LittleEndian
 // AppendInts packs a run of 1 to MaxLen integers: the first, the smallest step,
 // and each step's excess over that, all at one width. Overflow wraps both ways.
 func AppendInts(dst []byte, run []int64) []byte {
-	least, most := int64(math.MaxInt64), int64(math.MinInt64)
-	for i := 1; i < len(run); i++ {
-		step := run[i] - run[i-1]
-		least, most = min(least, step), max(most, step)
+	least, most, previous := int64(math.MaxInt64), int64(math.MinInt64), run[0]
+	for _, value := range run[1:] {
+		least, most, previous = min(least, value-previous), max(most, value-previous), value
 	}
 	if len(run) == 1 {
 		least, most = 0, 0
@@ -43,9 +42,10 @@ func AppendInts(dst []byte, run []int64) []byte {
 	at := len(dst)
 	dst = slices.Grow(dst, width*len(run)+8)
 	dst = dst[:cap(dst)]
-	for i := 1; i < len(run); i++ {
-		le.PutUint64(dst[at:], uint64(run[i]-run[i-1]-least))
-		at += width
+	previous = run[0]
+	for _, value := range run[1:] {
+		le.PutUint64(dst[at:at+8:at+8], uint64(value-previous-least))
+		at, previous = at+width, value
 	}
 	return dst[:at]
 }
@@ -102,14 +102,18 @@ func AppendFloats(dst []byte, run []float64) []byte {
 	return AppendInts(append(dst, verbatim), ints)
 }
 
+// Adding rounder to a float leaves its nearest integer in the low bits.
+const rounder = 3 << 51
+
 // scaleExactly reports whether dividing ints by scale gives run back.
 func scaleExactly(ints []int64, run []float64, scale float64) bool {
 	for i, v := range run {
-		whole := math.RoundToEven(v * scale)
-		if whole/scale != v || math.Abs(whole) > 1<<53 {
+		// Whatever rounding or overflow makes of it, the check is what Floats will compute.
+		whole := int64(math.Float64bits(v*scale+rounder) - math.Float64bits(rounder))
+		if float64(whole)/scale != v {
 			return false
 		}
-		ints[i] = int64(whole)
+		ints[i] = whole
 	}
 	return true
 }

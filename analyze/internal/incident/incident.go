@@ -93,12 +93,7 @@ func typical(values []float64, share float64) float64 {
 
 // hitches finds the long gaps between a node's frames.
 func hitches(base align.Timebase) (r record) {
-	times := make([]float64, 0, len(base.Node.Frames))
-	for _, f := range base.Node.Frames {
-		if at := base.At(f); !math.IsNaN(at) {
-			times = append(times, at)
-		}
-	}
+	times := slices.DeleteFunc(slices.Clone(base.Frames()), math.IsNaN)
 	slices.Sort(times)
 	if times = slices.Compact(times); len(times) < 2 {
 		return r

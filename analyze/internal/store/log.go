@@ -5,7 +5,9 @@ package store
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/disparity/disparity/analyze/internal/column"
 	"github.com/disparity/disparity/logformat"
 )
 
@@ -25,7 +27,7 @@ const sameFrame = 500
 type Stamp struct {
 	Time int64 // the node's own clock, in microseconds, or Absent
 	Tick Tick
-	Seq  int64 // how many frames the log had by then; it orders records across a step of the clock
+	Seq  int64 // how many frames the log had by then, a sample's own included; it orders records across a step of the clock
 }
 
 // An Event is a record that names at most an entity and one more thing.
@@ -103,7 +105,7 @@ type Log struct {
 
 	byKey  map[Key]*Track
 	latest *Track
-	frame  Stamp
+	server bool
 	arena  []byte
 }
 
@@ -115,6 +117,7 @@ func New(header logformat.Header) *Log {
 		Packets: map[Flow]*[]Packet{},
 		byKey:   map[Key]*Track{},
 		latest:  &Track{},
+		server:  header.Role == logformat.RoleServer,
 	}
 }
 
@@ -128,20 +131,19 @@ func (l *Log) Name() string {
 
 // Write adds a record.
 func (l *Log) Write(r *logformat.Record) error {
-	stamp := Stamp{Time: Absent, Tick: Absent, Seq: int64(len(l.Frames))}
+	time := int64(Absent)
 	if r.HasTime {
-		stamp.Time = r.TimeMicros
+		time = r.TimeMicros
 	}
 	switch {
 	case r.HasTime && !within(r.TimeMicros, 1<<61), r.HasTick && !within(r.Tick, maxTick):
 		l.Unusable++
 	case r.Type == logformat.Sample:
-		return l.addSample(r, stamp)
+		return l.addSample(r, time)
+	case r.HasTick:
+		l.addEvent(r, Stamp{time, l.Ticks.peek(r.Tick), int64(len(l.Frames))})
 	default:
-		if r.HasTick {
-			stamp.Tick = l.Ticks.peek(r.Tick)
-		}
-		l.addEvent(r, stamp)
+		l.addEvent(r, Stamp{time, Absent, int64(len(l.Frames))})
 	}
 	return nil
 }
@@ -150,7 +152,7 @@ func within(v, limit int64) bool { return -limit < v && v < limit }
 
 func plausible(x, y, z float64) bool { return math.Abs(x)+math.Abs(y)+math.Abs(z) < maxCoordinate }
 
-func (l *Log) addSample(r *logformat.Record, stamp Stamp) error {
+func (l *Log) addSample(r *logformat.Record, time int64) error {
 	if !r.HasTime && !r.HasTick || !plausible(r.X, r.Y, r.Z) {
 		l.Unusable++
 		return nil
@@ -159,46 +161,53 @@ func (l *Log) addSample(r *logformat.Record, stamp Stamp) error {
 	if err != nil {
 		return err
 	}
+	tick := Tick(Absent)
 	if r.HasTick {
-		stamp.Tick = l.Ticks.advance(r.Tick, stamp.Time, track.lastTick)
-		track.lastTick = stamp.Tick
+		tick = l.Ticks.advance(r.Tick, time, track.lastTick)
+		track.lastTick = tick
 		l.Ticked++
 	}
 	if r.HasTime {
 		l.Timed++
 	}
-	if len(l.Frames) == 0 || stamp.Tick != l.frame.Tick || uint64(stamp.Time-l.frame.Time) > sameFrame {
-		l.frame = stamp
-		l.frame.Seq++
-		l.Frames = append(l.Frames, l.frame)
+	if n := len(l.Frames); n == 0 || tick != l.Frames[n-1].Tick || uint64(time-l.Frames[n-1].Time) > sameFrame {
+		if n == cap(l.Frames) {
+			l.Frames = slices.Grow(l.Frames, n) // Doubling leaves less garbage than append does.
+		}
+		l.Frames = append(l.Frames, Stamp{time, tick, int64(n + 1)})
 	}
-	stamp.Seq = l.frame.Seq
 	l.Samples++
 
+	// The fields are set one by one, since copying a whole sample here takes twice as long.
+	s := track.next()
+	s.Time, s.Tick, s.Seq = time, tick, int64(len(l.Frames))
+	s.floats[0], s.floats[1], s.floats[2], s.floats[3] = r.X, r.Y, r.Z, math.NaN()
 	// A server's samples need their velocity, and a client's their view tick.
-	s := sample{Stamp: stamp, floats: [floatColumns]float64{r.X, r.Y, r.Z, math.NaN()}}
-	if l.Header.Role != logformat.RoleServer {
+	if !l.server {
 		if r.HasViewTick && math.Abs(r.ViewTick) < maxTick {
 			s.floats[3], track.HasViewTick = r.ViewTick, true
 		}
 	} else if r.HasVelocity && plausible(r.VX, r.VY, r.VZ) {
 		s.floats[3], s.floats[4], s.floats[5], track.HasVelocity = r.VX, r.VY, r.VZ, true
 	}
-	l.arena = track.add(&s, l.arena)
+	if len(track.tail) == column.MaxLen {
+		l.arena = track.seal(l.arena)
+	}
 	return nil
 }
 
 // track finds a sample's track. Games log their entities in the same order
 // every frame, so the one that followed last time is tried before the map.
 func (l *Log) track(r *logformat.Record) (*Track, error) {
-	key := Key{Entity: r.Entity, Method: r.Method, Own: r.Own}
-	if l.Header.Role == logformat.RoleServer {
-		key = Key{Entity: r.Entity}
-	} else if key.Method == "" {
-		key.Method = logformat.DefaultMethod
+	method, own := r.Method, r.Own
+	if l.server {
+		method, own = "", false
+	} else if method == "" {
+		method = logformat.DefaultMethod
 	}
 	track := l.latest.follower
-	if track == nil || track.Key != key {
+	if track == nil || track.Entity != r.Entity || track.Method != method || track.Own != own {
+		key := Key{r.Entity, method, own}
 		if track = l.byKey[key]; track == nil {
 			if len(l.Tracks) == MaxTracks {
 				return nil, fmt.Errorf("%s has over %d combinations of entity and method: check that ids stay the same from frame to frame", l.Name(), MaxTracks)

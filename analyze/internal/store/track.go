@@ -1,6 +1,7 @@
 package store
 
 import (
+	"math"
 	"slices"
 
 	"github.com/disparity/disparity/analyze/internal/column"
@@ -39,43 +40,42 @@ type Track struct {
 // Len returns the number of samples.
 func (t *Track) Len() int { return len(t.blocks)*column.MaxLen + len(t.tail) }
 
-// add appends a sample. Blocks are cut from arena, whose rest it returns.
-func (t *Track) add(s *sample, arena []byte) []byte {
-	if len(t.tail) == 8 {
-		t.tail = slices.Grow(t.tail, 24)
-	} else if len(t.tail) == 32 {
-		t.tail = slices.Grow(t.tail, column.MaxLen-32)
+// next makes room for a sample. It may hold an old one's values.
+func (t *Track) next() *sample {
+	n := len(t.tail)
+	if n == cap(t.tail) {
+		// Many tracks are short, such as those of bullets.
+		t.tail = append(make([]sample, 0, min(4*n+8, column.MaxLen)), t.tail...)
 	}
-	t.tail = append(t.tail, *s)
-	if len(t.tail) < column.MaxLen {
-		return arena
-	}
+	t.tail = t.tail[:n+1]
+	return &t.tail[n]
+}
+
+// seal packs a full tail into a block that is cut from arena, whose rest it returns.
+func (t *Track) seal(arena []byte) []byte {
 	if cap(arena)-len(arena) < maxBlockBytes {
 		arena = make([]byte, 0, min(2*cap(arena)+4*maxBlockBytes, maxArenaBytes))
 	}
-	start := len(arena)
-	arena = pack(arena, (*[column.MaxLen]sample)(t.tail))
-	t.blocks = append(t.blocks, arena[start:])
-	t.tail = t.tail[:0]
-	return arena
-}
-
-func pack(dst []byte, samples *[column.MaxLen]sample) []byte {
-	var ints [intColumns][column.MaxLen]int64
-	var floats [floatColumns][column.MaxLen]float64
+	start, samples, columns := len(arena), (*[column.MaxLen]sample)(t.tail), 3
+	if t.HasVelocity {
+		columns = 6
+	} else if t.HasViewTick {
+		columns = 4
+	}
+	var times, ticks, seqs [column.MaxLen]int64
 	for i := range samples {
-		s := &samples[i]
-		ints[0][i], ints[1][i], ints[2][i] = s.Time, int64(s.Tick), s.Seq
-		floats[0][i], floats[1][i], floats[2][i] = s.floats[0], s.floats[1], s.floats[2]
-		floats[3][i], floats[4][i], floats[5][i] = s.floats[3], s.floats[4], s.floats[5]
+		times[i], ticks[i], seqs[i] = samples[i].Time, int64(samples[i].Tick), samples[i].Seq
 	}
-	for c := range ints {
-		dst = column.AppendInts(dst, ints[c][:])
+	arena = column.AppendInts(column.AppendInts(column.AppendInts(append(arena, byte(columns)), times[:]), ticks[:]), seqs[:])
+	var floats [column.MaxLen]float64
+	for c := range columns {
+		for i := range samples {
+			floats[i] = samples[i].floats[c]
+		}
+		arena = column.AppendFloats(arena, floats[:])
 	}
-	for c := range floats {
-		dst = column.AppendFloats(dst, floats[c][:])
-	}
-	return dst
+	t.blocks, t.tail = append(t.blocks, arena[start:]), t.tail[:0]
+	return arena
 }
 
 // A Batch is some consecutive samples of a track. Only the first Len of each column count.
@@ -108,18 +108,20 @@ func (t *Track) Load(n int, b *Batch) {
 		return
 	}
 	b.Len = column.MaxLen
-	src := column.Ints(b.Time[:], t.blocks[n])
-	src = column.Ints(b.Tick[:], src)
-	src = column.Ints(b.Seq[:], src)
-	src = column.Floats(b.X[:], src)
-	src = column.Floats(b.Y[:], src)
-	src = column.Floats(b.Z[:], src)
-	src = column.Floats(b.Extra[0][:], src)
-	if t.HasVelocity {
-		src = column.Floats(b.Extra[1][:], src)
-		column.Floats(b.Extra[2][:], src)
+	columns, src := int(t.blocks[n][0]), t.blocks[n][1:]
+	for _, ints := range [...]*[column.MaxLen]int64{&b.Time, &b.Tick, &b.Seq} {
+		src = column.Ints(ints[:], src)
+	}
+	all := [...]*[column.MaxLen]float64{&b.X, &b.Y, &b.Z, &b.Extra[0], &b.Extra[1], &b.Extra[2]}
+	for _, floats := range all[:columns] {
+		src = column.Floats(floats[:], src)
+	}
+	if columns == 3 {
+		b.Extra[0] = absentColumn
 	}
 }
+
+var absentColumn = [column.MaxLen]float64(slices.Repeat([]float64{math.NaN()}, column.MaxLen))
 
 // Extends reports whether l holds all the samples of other, as a copy of it
 // does, or the whole of which other was cut short.

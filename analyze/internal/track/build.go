@@ -46,8 +46,8 @@ func (b *Builder) Build(source *store.Track, base align.Timebase, breaks Breaks)
 		return t
 	}
 	for i := range b.samples {
-		s := &b.samples[i]
-		t.Points[i] = Point{T: s.t, Vector: s.position, Continues: i+1 < len(b.samples) && b.samples[i+1].t-s.t <= MaxGap+sameInstant}
+		s, p := &b.samples[i], &t.Points[i]
+		p.T, p.Vector, p.Continues = s.t, s.position, i+1 < len(b.samples) && b.samples[i+1].t-s.t <= MaxGap+sameInstant
 	}
 	if span := t.Points[len(t.Points)-1].T - t.Points[0].T; span > 0 {
 		t.rate = float64(len(t.Points)-1) / span
@@ -67,27 +67,26 @@ func (b *Builder) Build(source *store.Track, base align.Timebase, breaks Breaks)
 }
 
 func (b *Builder) load(t *Truth, source *store.Track, base *align.Timebase) {
-	b.samples = slices.Grow(b.samples[:0], source.Len())
-	ordered, previous := true, math.Inf(-1)
+	samples, batch := slices.Grow(b.samples[:0], source.Len())[:source.Len()], &b.batch
+	var instants [len(batch.Time)]float64
+	kept, ordered := 0, true
 	for n := range source.Batches() {
-		source.Load(n, &b.batch)
-		for i := range b.batch.Len {
-			stamp := b.batch.Stamp(i)
-			s := serverSample{
-				t: base.At(stamp), line: base.Line(stamp.Tick),
-				position: Vector{b.batch.X[i], b.batch.Y[i], b.batch.Z[i]},
-				velocity: Vector{b.batch.Extra[0][i], b.batch.Extra[1][i], b.batch.Extra[2][i]},
-			}
-			if math.IsNaN(s.t) {
+		source.Load(n, batch)
+		base.Instants(batch, instants[:])
+		for i, at := range instants[:batch.Len] {
+			if math.IsNaN(at) {
 				continue
 			}
-			if s.t < previous || s.t == previous && s.line < b.samples[len(b.samples)-1].line {
-				ordered, t.Rewound = false, t.Rewound || s.t < previous-2*MaxGap
+			s := &samples[kept]
+			s.t, s.line = at, base.Line(store.Tick(batch.Tick[i]))
+			s.position, s.velocity = Vector{batch.X[i], batch.Y[i], batch.Z[i]}, Vector{batch.Extra[0][i], batch.Extra[1][i], batch.Extra[2][i]}
+			if before := &samples[max(kept-1, 0)]; s.t < before.t || s.t == before.t && s.line < before.line {
+				ordered, t.Rewound = false, t.Rewound || s.t < before.t-2*MaxGap
 			}
-			previous = s.t
-			b.samples = append(b.samples, s)
+			kept++
 		}
 	}
+	b.samples = samples[:kept]
 	if !ordered {
 		slices.SortStableFunc(b.samples, func(p, q serverSample) int { return cmp.Or(cmp.Compare(p.t, q.t), cmp.Compare(p.line, q.line)) })
 	}
@@ -116,7 +115,9 @@ func (b *Builder) supersede(t *Truth) {
 			}
 		}
 		if catchingUp := s.line > kept[old].line; catchingUp || s.t != kept[old].t && (!byTick || s.line != kept[old].line) {
-			kept = append(kept, *s)
+			if kept = kept[:len(kept)+1]; len(kept) <= i {
+				kept[len(kept)-1] = *s
+			}
 			continue
 		}
 		if s.position != kept[old].position {
@@ -125,7 +126,9 @@ func (b *Builder) supersede(t *Truth) {
 		kept[old].position, kept[old].velocity = s.position, s.velocity
 	}
 	for i := len(kept) - 2; i >= 0; i-- {
-		kept[i].t = min(kept[i].t, kept[i+1].t-align.Nudge)
+		if latest := kept[i+1].t - align.Nudge; kept[i].t > latest {
+			kept[i].t = latest
+		}
 	}
 	b.samples = kept
 }
@@ -260,7 +263,7 @@ func (b *Builder) derive(t *Truth, logged bool) {
 	for i := range points {
 		from, to, perSecond := b.around(points, i)
 		v := points[to].Minus(points[from].Vector).Times(perSecond)
-		points[i].velocity = [3]float32{float32(v.X), float32(v.Y), float32(v.Z)}
+		points[i].velocity[0], points[i].velocity[1], points[i].velocity[2] = float32(v.X), float32(v.Y), float32(v.Z)
 		if s := &b.samples[i]; !logged || math.IsNaN(s.velocity.X) {
 			s.velocity = v
 		} else {

@@ -8,7 +8,7 @@ import (
 // Settings say what a Meter measures besides the disparity, lag and smoothness.
 type Settings struct {
 	SpeedScale, AccelScale Scale // zero for no profiles
-	Spikes                 bool
+	Spikes, Marks          bool
 }
 
 // A Mark says at which of a track's disparities a cell begins.
@@ -63,7 +63,8 @@ func (m *Meter) Measure(source *Source, settings Settings, tally *Tally) Reading
 	if m.join(source.Truth, &r); len(r.Disparities) == 0 {
 		return r
 	}
-	m.addCells(source.Truth, &r, tally)
+	tally.reserve(m.Times)
+	m.addCells(source.Truth, &r, tally, settings.Marks)
 	if settings.SpeedScale.Count > 0 {
 		tally.BySpeed.fill(settings.SpeedScale, r.Disparities, m.Speeds)
 		tally.ByAccel.fill(settings.AccelScale, r.Disparities, m.Accels)
@@ -109,7 +110,7 @@ func (m *Meter) join(truth *Truth, r *Reading) {
 	m.Times, m.Speeds, m.Accels = times[:n], speeds[:n], accels[:n]
 }
 
-func (m *Meter) addCells(truth *Truth, r *Reading, tally *Tally) {
+func (m *Meter) addCells(truth *Truth, r *Reading, tally *Tally, marks bool) {
 	for i := 0; i < len(m.Times); {
 		cell, start := tally.cell(CellOf(m.Times[i])), i
 		end := float64(cell.Index+1) * CellSeconds
@@ -131,8 +132,9 @@ func (m *Meter) addCells(truth *Truth, r *Reading, tally *Tally) {
 		cell.Speed += speed
 		cell.Moving += float64(moving)
 		cell.First, cell.Last = min(cell.First, m.Times[start]), max(cell.Last, m.Times[i-1])
-		r.Sum += sum
-		r.Marks = append(r.Marks, Mark{cell.Index, start})
+		if r.Sum += sum; marks {
+			r.Marks = append(r.Marks, Mark{cell.Index, start})
+		}
 	}
 }
 

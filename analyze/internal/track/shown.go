@@ -59,7 +59,7 @@ func (s *Shown) Load(source *Source) {
 	}
 }
 
-// read appends the frames, and reports whether each comes after the one before.
+// read fills in the frames, and reports whether each comes after the one before.
 func (s *Shown) read(source *Source) (ordered bool) {
 	base, batch := source.Base, &s.batch
 	byTick := base.Basis == align.ByTick
@@ -67,15 +67,15 @@ func (s *Shown) read(source *Source) (ordered bool) {
 	if byTick && source.Truth != nil {
 		ticks = source.Truth.ticks
 	}
-	ordered = true
+	var instants [len(batch.Time)]float64
+	frames, kept, ordered := s.Frames[:source.Track.Len()], 0, true
 	previous, previousOwn := math.Inf(-1), math.Inf(-1)
 	for n := range source.Track.Batches() {
 		source.Track.Load(n, batch)
-		for i := range batch.Len {
-			stamp := batch.Stamp(i)
-			t := base.At(stamp)
-			if len(ticks.X) > 0 && stamp.Tick != store.Absent {
-				t = ticks.At(base.Line(stamp.Tick))
+		base.Instants(batch, instants[:])
+		for i, t := range instants[:batch.Len] {
+			if len(ticks.X) > 0 && batch.Tick[i] != store.Absent {
+				t = ticks.At(base.Line(store.Tick(batch.Tick[i])))
 			}
 			if !(t >= source.From && t <= source.To) {
 				if math.IsNaN(t) {
@@ -84,16 +84,19 @@ func (s *Shown) read(source *Source) (ordered bool) {
 				continue
 			}
 			own := t
-			if byTick && stamp.Time != store.Absent {
-				own = float64(stamp.Time) / 1e6
+			if byTick && batch.Time[i] != store.Absent {
+				own = float64(batch.Time[i]) / 1e6
 			}
 			if t <= previous && (t < previous || own <= previousOwn) {
 				ordered, s.Rewound = false, s.Rewound || t < previous-2*MaxGap && !byTick
 			}
 			previous, previousOwn = t, own
-			s.Frames = append(s.Frames, Frame{T: t, Own: own, Vector: Vector{batch.X[i], batch.Y[i], batch.Z[i]}, viewTick: batch.Extra[0][i]})
+			f := &frames[kept]
+			f.T, f.Own, f.X, f.Y, f.Z, f.viewTick, f.Continues = t, own, batch.X[i], batch.Y[i], batch.Z[i], batch.Extra[0][i], false
+			kept++
 		}
 	}
+	s.Frames = frames[:kept]
 	return ordered
 }
 

@@ -122,17 +122,33 @@ type Tally struct {
 	ByInput          []Bin // by action
 	Axes             Axes
 
-	places map[int64]int // of cells
+	places map[int64]int // of the cells that are not where their index says
+}
+
+// reserve makes room for the cells of a first track, which later ones mostly share.
+func (t *Tally) reserve(times []float64) {
+	if t.places == nil {
+		n := min(int((times[len(times)-1]-times[0])/CellSeconds)+2, len(times))
+		t.Cells, t.places = make([]Cell, 0, n), map[int64]int{}
+	}
 }
 
 func (t *Tally) cell(index int64) *Cell {
+	// Cells are mostly made in order and without gaps.
+	if len(t.Cells) > 0 {
+		if place := uint64(index - t.Cells[0].Index); place < uint64(len(t.Cells)) && t.Cells[place].Index == index {
+			return &t.Cells[place]
+		}
+	}
 	place, ok := t.places[index]
 	if !ok {
 		if t.places == nil {
 			t.places = map[int64]int{}
 		}
 		place = len(t.Cells)
-		t.places[index] = place
+		if place > 0 && index-t.Cells[0].Index != int64(place) {
+			t.places[index] = place
+		}
 		t.Cells = append(t.Cells, Cell{Index: index, First: math.Inf(1), Last: math.Inf(-1)})
 	}
 	return &t.Cells[place]
