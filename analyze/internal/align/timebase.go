@@ -106,12 +106,11 @@ func (b *Timebase) Frames() []float64 { return b.frames }
 
 // Instants is At for every sample of a batch. Most share their frame's stamp, whose instant is known.
 func (b *Timebase) Instants(batch *store.Batch, into []float64) {
-	stamps := b.Node.Frames
-	for i := range batch.Len {
-		if frame := int(batch.Seq[i] - 1); frame < len(b.frames) && stamps[frame].Time == batch.Time[i] {
+	for i, frame := range batch.Frame[:batch.Len] {
+		if batch.After[i] == 0 && frame < int64(len(b.frames)) {
 			into[i] = b.frames[frame]
 		} else {
-			into[i] = b.At(batch.Stamp(i))
+			into[i] = b.At(b.Node.Stamp(batch, i))
 		}
 	}
 }

@@ -25,7 +25,7 @@ const (
 	topShift = 52 - 7
 
 	// sortLimit is the most values that are sorted rather than counted again.
-	sortLimit = 2048
+	sortLimit = 4096
 )
 
 // A Set is values with their weights.
@@ -88,14 +88,21 @@ func (s *Set) count(least, most uint64, maxShift uint) *histogram {
 	}
 	used := h.bin(most) + 1
 	h.weight, h.count = make([]float64, used), make([]int, used)
-	for _, one := range s.series {
+	fresh := make([]int, used) // counted, and not yet weighed
+	for i, one := range s.series {
 		for _, v := range one.Values {
 			if key := math.Float64bits(v); key-least <= most-least {
-				bin := h.bin(key)
-				h.weight[bin] += one.Weight
-				h.count[bin]++
+				fresh[h.bin(key)]++
 			}
 		}
+		if i+1 < len(s.series) && s.series[i+1].Weight == one.Weight {
+			continue
+		}
+		for bin, n := range fresh {
+			h.weight[bin] += float64(n) * one.Weight
+			h.count[bin] += n
+		}
+		clear(fresh)
 	}
 	return h
 }

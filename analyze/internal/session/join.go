@@ -211,7 +211,7 @@ func (m *Member) tickProbes() map[int][]tickProbe {
 		for n := 0; n < t.Batches() && truth != nil; n++ {
 			t.Load(n, &batch)
 			for ; due < batch.Len; due += stride {
-				if tick := store.Tick(batch.Tick[due]); tick != store.Absent {
+				if tick := m.Stamp(&batch, due).Tick; tick != store.Absent {
 					position := track.Vector{X: batch.X[due], Y: batch.Y[due], Z: batch.Z[due]}
 					probes[tick.Epoch()] = append(probes[tick.Epoch()], tickProbe{tick.Count(), position, truth})
 				}

@@ -150,7 +150,7 @@ func (l *Log) Write(r *logformat.Record) error {
 
 func within(v, limit int64) bool { return -limit < v && v < limit }
 
-func plausible(x, y, z float64) bool { return math.Abs(x)+math.Abs(y)+math.Abs(z) < maxCoordinate }
+func plausible(x, y, z float64) bool { return x*x+y*y+z*z < maxCoordinate*maxCoordinate }
 
 func (l *Log) addSample(r *logformat.Record, time int64) error {
 	if !r.HasTime && !r.HasTick || !plausible(r.X, r.Y, r.Z) {
@@ -180,7 +180,7 @@ func (l *Log) addSample(r *logformat.Record, time int64) error {
 
 	// The fields are set one by one, since copying a whole sample here takes twice as long.
 	s := track.next()
-	s.Time, s.Tick, s.Seq = time, tick, int64(len(l.Frames))
+	s.frame, s.after = int64(len(l.Frames)-1), time-l.Frames[len(l.Frames)-1].Time
 	s.floats[0], s.floats[1], s.floats[2], s.floats[3] = r.X, r.Y, r.Z, math.NaN()
 	// A server's samples need their velocity, and a client's their view tick.
 	if !l.server {

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	intColumns   = 3 // time, tick, frame
+	intColumns   = 2 // frame, time since it
 	floatColumns = 6 // position; then velocity, or view tick
 
 	maxBlockBytes = (intColumns + floatColumns) * column.MaxBytes
@@ -22,8 +22,8 @@ type Key struct {
 }
 
 type sample struct {
-	Stamp
-	floats [floatColumns]float64
+	frame, after int64 // its place in Log.Frames, and its microseconds after that frame's
+	floats       [floatColumns]float64
 }
 
 // A Track is the samples of one entity by one method, in the log's order.
@@ -62,17 +62,19 @@ func (t *Track) seal(arena []byte) []byte {
 	} else if t.HasViewTick {
 		columns = 4
 	}
-	var times, ticks, seqs [column.MaxLen]int64
+	var frames, afters [column.MaxLen]int64
+	var xs, ys, zs [column.MaxLen]float64
 	for i := range samples {
-		times[i], ticks[i], seqs[i] = samples[i].Time, int64(samples[i].Tick), samples[i].Seq
+		s := &samples[i]
+		frames[i], afters[i], xs[i], ys[i], zs[i] = s.frame, s.after, s.floats[0], s.floats[1], s.floats[2]
 	}
-	arena = column.AppendInts(column.AppendInts(column.AppendInts(append(arena, byte(columns)), times[:]), ticks[:]), seqs[:])
-	var floats [column.MaxLen]float64
-	for c := range columns {
+	arena = column.AppendInts(column.AppendInts(append(arena, byte(columns)), frames[:]), afters[:])
+	arena = column.AppendFloats(column.AppendFloats(column.AppendFloats(arena, xs[:]), ys[:]), zs[:])
+	for c := 3; c < columns; c++ {
 		for i := range samples {
-			floats[i] = samples[i].floats[c]
+			xs[i] = samples[i].floats[c]
 		}
-		arena = column.AppendFloats(arena, floats[:])
+		arena = column.AppendFloats(arena, xs[:])
 	}
 	t.blocks, t.tail = append(t.blocks, arena[start:]), t.tail[:0]
 	return arena
@@ -80,17 +82,21 @@ func (t *Track) seal(arena []byte) []byte {
 
 // A Batch is some consecutive samples of a track. Only the first Len of each column count.
 type Batch struct {
-	Len             int
-	Time, Tick, Seq [column.MaxLen]int64
-	X, Y, Z         [column.MaxLen]float64
+	Len     int
+	Frame   [column.MaxLen]int64 // the sample's place in Log.Frames, which has its tick
+	After   [column.MaxLen]int64 // microseconds since that frame's time
+	X, Y, Z [column.MaxLen]float64
 
 	// Extra is a server's velocity, or in its first column a client's view tick.
 	// That column is NaN where the sample had neither.
 	Extra [3][column.MaxLen]float64
 }
 
-// Stamp returns the stamp of sample i.
-func (b *Batch) Stamp(i int) Stamp { return Stamp{b.Time[i], Tick(b.Tick[i]), b.Seq[i]} }
+// Stamp returns the stamp of sample i of a batch of the log's.
+func (l *Log) Stamp(b *Batch, i int) Stamp {
+	frame := &l.Frames[b.Frame[i]]
+	return Stamp{frame.Time + b.After[i], frame.Tick, frame.Seq}
+}
 
 // Batches returns how many batches the track has.
 func (t *Track) Batches() int { return (t.Len() + column.MaxLen - 1) / column.MaxLen }
@@ -101,7 +107,7 @@ func (t *Track) Load(n int, b *Batch) {
 		b.Len = len(t.tail)
 		for i := range t.tail {
 			s := &t.tail[i]
-			b.Time[i], b.Tick[i], b.Seq[i] = s.Time, int64(s.Tick), s.Seq
+			b.Frame[i], b.After[i] = s.frame, s.after
 			b.X[i], b.Y[i], b.Z[i] = s.floats[0], s.floats[1], s.floats[2]
 			b.Extra[0][i], b.Extra[1][i], b.Extra[2][i] = s.floats[3], s.floats[4], s.floats[5]
 		}
@@ -109,9 +115,7 @@ func (t *Track) Load(n int, b *Batch) {
 	}
 	b.Len = column.MaxLen
 	columns, src := int(t.blocks[n][0]), t.blocks[n][1:]
-	for _, ints := range [...]*[column.MaxLen]int64{&b.Time, &b.Tick, &b.Seq} {
-		src = column.Ints(ints[:], src)
-	}
+	src = column.Ints(b.After[:], column.Ints(b.Frame[:], src))
 	all := [...]*[column.MaxLen]float64{&b.X, &b.Y, &b.Z, &b.Extra[0], &b.Extra[1], &b.Extra[2]}
 	for _, floats := range all[:columns] {
 		src = column.Floats(floats[:], src)
@@ -139,7 +143,7 @@ func (l *Log) Extends(other *Log) bool {
 			ours.Load(n, &whole)
 			theirs.Load(n, &part)
 			for i := range part.Len {
-				if whole.Time[i] != part.Time[i] || whole.Tick[i] != part.Tick[i] ||
+				if a, b := l.Stamp(&whole, i), other.Stamp(&part, i); a.Time != b.Time || a.Tick != b.Tick ||
 					whole.X[i] != part.X[i] || whole.Y[i] != part.Y[i] || whole.Z[i] != part.Z[i] {
 					return false
 				}

@@ -68,7 +68,7 @@ func (b *Builder) Build(source *store.Track, base align.Timebase, breaks Breaks)
 
 func (b *Builder) load(t *Truth, source *store.Track, base *align.Timebase) {
 	samples, batch := slices.Grow(b.samples[:0], source.Len())[:source.Len()], &b.batch
-	var instants [len(batch.Time)]float64
+	var instants [len(batch.X)]float64
 	kept, ordered := 0, true
 	for n := range source.Batches() {
 		source.Load(n, batch)
@@ -78,7 +78,7 @@ func (b *Builder) load(t *Truth, source *store.Track, base *align.Timebase) {
 				continue
 			}
 			s := &samples[kept]
-			s.t, s.line = at, base.Line(store.Tick(batch.Tick[i]))
+			s.t, s.line = at, base.Line(base.Node.Frames[batch.Frame[i]].Tick)
 			s.position, s.velocity = Vector{batch.X[i], batch.Y[i], batch.Z[i]}, Vector{batch.Extra[0][i], batch.Extra[1][i], batch.Extra[2][i]}
 			if before := &samples[max(kept-1, 0)]; s.t < before.t || s.t == before.t && s.line < before.line {
 				ordered, t.Rewound = false, t.Rewound || s.t < before.t-2*MaxGap

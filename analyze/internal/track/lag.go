@@ -29,6 +29,7 @@ type probeSet struct {
 	n      int
 	cursor Cursor
 	near   float64 // a distance that is as good as none
+	fine   float64 // a step of lag that is not worth taking
 }
 
 func (p *probeSet) enough(valid int) bool { return valid > 0 && 3*valid >= p.n }
@@ -63,7 +64,7 @@ func (p *probeSet) try(lag float64) (cost, step float64) {
 // descend finds the best lag near a first guess.
 func (p *probeSet) descend(lag float64) fit {
 	cost, step := p.try(lag)
-	for tries := 0; tries < 10 && math.Abs(step) > 5e-4; tries++ {
+	for tries := 0; tries < 10 && math.Abs(step) > p.fine; tries++ {
 		if nextCost, nextStep := p.try(lag + step); nextCost < cost {
 			lag, cost, step = lag+step, nextCost, nextStep
 		} else {
@@ -115,7 +116,7 @@ func (m *Meter) searchLag(truth *Truth) fit {
 	if len(m.active) == 0 || truth.Typical <= truth.Still {
 		return fit{}
 	}
-	p := probeSet{cursor: truth.Cursor(), near: 1e-3 * truth.Typical, n: min(len(m.active), trackProbes)}
+	p := probeSet{cursor: truth.Cursor(), near: 1e-3 * truth.Typical, fine: 2e-4, n: min(len(m.active), trackProbes)}
 	for n := range p.n {
 		if p.frames[n] = &m.Frames[m.active[n]]; len(m.active) > trackProbes {
 			p.frames[n] = &m.Frames[m.active[spread(n, len(m.active))]]
@@ -163,7 +164,7 @@ func (p *probeSet) median(lag float64) float64 {
 
 // addWindows fits the lag second by second, and measures what is left once it is taken out.
 func (m *Meter) addWindows(truth *Truth, whole fit, tally *Tally) {
-	p := probeSet{cursor: truth.Cursor(), near: 1e-3 * truth.Typical}
+	p := probeSet{cursor: truth.Cursor(), near: 1e-3 * truth.Typical, fine: 3e-3} // polish does the rest
 	watcher := newWatcher(truth, m.Frames)
 	lag := whole.lag
 	for start, end := 0, 0; start < len(m.Frames); start = end {

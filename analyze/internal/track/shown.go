@@ -37,7 +37,9 @@ type Shown struct {
 	Replaced int  // samples that a later one for the same instant changed
 	Rewound  bool // its time ran backwards by over a second
 
-	batch store.Batch
+	steps                int // from one frame to the next that it continues to
+	stepTime, longestGap float64
+	batch                store.Batch
 }
 
 // Load reads a track, puts it in order and keeps the last sample of each instant.
@@ -48,15 +50,26 @@ func (s *Shown) Load(source *Source) {
 		slices.SortStableFunc(s.Frames, func(a, b Frame) int { return cmp.Or(cmp.Compare(a.T, b.T), cmp.Compare(a.Own, b.Own)) })
 		s.dropRepeats()
 	}
-	breaks := source.Breaks
+	s.link(source.Breaks)
+}
+
+// link decides which frames continue from the one before.
+func (s *Shown) link(breaks []float64) {
+	steps, stepTime, longestGap := 0, 0.0, 0.0
 	for i := 1; i < len(s.Frames); i++ {
 		f, before := &s.Frames[i], &s.Frames[i-1]
 		for len(breaks) > 0 && breaks[0] < before.T-sameInstant {
 			breaks = breaks[1:]
 		}
-		f.Continues = f.T-before.T <= MaxGap+sameInstant && f.Own > before.Own && f.Own-before.Own <= MaxGap+sameInstant &&
-			(len(breaks) == 0 || breaks[0] > f.T+sameInstant)
+		gap, step := f.T-before.T, f.Own-before.Own
+		if gap > longestGap {
+			longestGap = gap
+		}
+		if gap <= MaxGap+sameInstant && step > 0 && step <= MaxGap+sameInstant && (len(breaks) == 0 || breaks[0] > f.T+sameInstant) {
+			f.Continues, steps, stepTime = true, steps+1, stepTime+step
+		}
 	}
+	s.steps, s.stepTime, s.longestGap = steps, stepTime, longestGap
 }
 
 // read fills in the frames, and reports whether each comes after the one before.
@@ -67,25 +80,22 @@ func (s *Shown) read(source *Source) (ordered bool) {
 	if byTick && source.Truth != nil {
 		ticks = source.Truth.ticks
 	}
-	var instants [len(batch.Time)]float64
+	var instants [len(batch.X)]float64
 	frames, kept, ordered := s.Frames[:source.Track.Len()], 0, true
 	previous, previousOwn := math.Inf(-1), math.Inf(-1)
 	for n := range source.Track.Batches() {
 		source.Track.Load(n, batch)
 		base.Instants(batch, instants[:])
 		for i, t := range instants[:batch.Len] {
-			if len(ticks.X) > 0 && batch.Tick[i] != store.Absent {
-				t = ticks.At(base.Line(store.Tick(batch.Tick[i])))
+			own := t
+			if byTick {
+				t, own = tickInstant(&base, &ticks, base.Node.Stamp(batch, i), t)
 			}
 			if !(t >= source.From && t <= source.To) {
 				if math.IsNaN(t) {
 					s.Unplaced++
 				}
 				continue
-			}
-			own := t
-			if byTick && batch.Time[i] != store.Absent {
-				own = float64(batch.Time[i]) / 1e6
 			}
 			if t <= previous && (t < previous || own <= previousOwn) {
 				ordered, s.Rewound = false, s.Rewound || t < previous-2*MaxGap && !byTick
@@ -98,6 +108,18 @@ func (s *Shown) read(source *Source) (ordered bool) {
 	}
 	s.Frames = frames[:kept]
 	return ordered
+}
+
+// tickInstant returns a frame's T and Own in a join by ticks, given its tick's instant on the axis.
+// ticks is the entity's own curve, if the server stamps it at other times than the tick's first.
+func tickInstant(base *align.Timebase, ticks *align.Curve, stamp store.Stamp, at float64) (t, own float64) {
+	if len(ticks.X) > 0 && stamp.Tick != store.Absent {
+		at = ticks.At(base.Line(stamp.Tick))
+	}
+	if stamp.Time == store.Absent {
+		return at, at
+	}
+	return at, float64(stamp.Time) / 1e6
 }
 
 func (s *Shown) dropRepeats() {

@@ -61,7 +61,7 @@ func (m *Meter) spikes(source *Source, r *Reading) []Spike {
 // appendHeld adds the gaps between frames that are longer than long, and that no record explains.
 func (m *Meter) appendHeld(spikes []Spike, source *Source, usual, threshold, long float64) []Spike {
 	truth, cursor := source.Truth, source.Truth.Cursor()
-	for i := 1; i < len(m.Frames); i++ {
+	for i := 1; i < len(m.Frames) && m.longestGap > long; i++ {
 		before, f := &m.Frames[i-1], &m.Frames[i]
 		if f.T-before.T <= long || anyBetween(source.Breaks, before.T, f.T) || truth.JumpsBetween(before.T, f.T) {
 			continue
