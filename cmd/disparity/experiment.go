@@ -116,13 +116,14 @@ func (f *experimentFlags) play(c *cli.Context, plan *experiment.Experiment) (*ex
 }
 
 func (f *experimentFlags) write(c *cli.Context, result *experiment.Result) error {
-	report, charts := result.Page()
-	if err := f.printAs(c, report, result, result.Rows()); err != nil {
+	printed, _ := result.Page(f.format == "markdown")
+	if err := f.printAs(c, printed, result, result.Rows()); err != nil {
 		return err
 	}
 	for _, warning := range result.Warnings {
 		command.Warn(c, "%s", page.Line(warning))
 	}
+	report, charts := result.Page(true)
 	if f.plots != "" {
 		for i, chart := range charts {
 			var svg bytes.Buffer

@@ -20,6 +20,7 @@ type whatifFlags struct {
 	out     output
 	config  whatif.Config
 	packets string
+	all     bool
 }
 
 func whatifCommand() *cli.Command {
@@ -33,6 +34,7 @@ func whatifCommand() *cli.Command {
 		&cli.StringFlag{Name: "packets", Destination: &f.packets, Usage: "replay the network in a proxy's packet log `FILE`, in place of the network flags"},
 		command.Float(&f.config.SnapshotRate, 0.1, 1000, "snapshot-rate", "the game sends `HZ` snapshots a second (default: the whole number of ticks nearest to 20)"),
 		command.Float(&f.config.FrameRate, 5, 1000, "frame-rate", "its clients draw `HZ` frames a second"),
+		&cli.BoolFlag{Name: "all", Destination: &f.all, Usage: "list every unbeaten setting, not a short list", DisableDefaultText: true},
 		command.Seed(&f.config.Seed, "seed `N` of the network's luck"),
 	}
 	return &cli.Command{
@@ -72,7 +74,7 @@ func (f *whatifFlags) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	f.out.preface, f.out.json = result.Page(), result
+	f.out.preface, f.out.json = result.Page(f.all), result
 	if err := f.out.write(c, result.Result); err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -166,7 +165,7 @@ func (m *Match) logPath(node string) string {
 // a client out would flatter the network that shut it out.
 func outcome(name string, c *client.Client) error {
 	switch {
-	case c.Err() != nil && errors.As(c.Err(), new(*fs.PathError)):
+	case c.Err() != nil && !errors.Is(c.Err(), client.ErrSilence):
 		return fmt.Errorf("%s: %w", name, c.Err())
 	case c.Err() != nil:
 		return fmt.Errorf("%w: %s heard nothing from the server for too long", ErrUnplayable, name)

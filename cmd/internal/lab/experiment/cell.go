@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,6 +85,15 @@ func (e *Experiment) describe(levels []int) string {
 		words[i] = e.axes[i].name + "=" + e.axes[i].levels[level].name
 	}
 	return strings.Join(words, " ")
+}
+
+// shortName names a cell by its levels alone, as in "100ms car".
+func (e *Experiment) shortName(levels []int) string {
+	words := make([]string, len(levels))
+	for i, level := range levels {
+		words[i] = e.axes[i].levels[level].name
+	}
+	return cmp.Or(strings.Join(words, " "), e.Name)
 }
 
 // samplesIn estimates the positions that one run of a cell logs.

@@ -13,46 +13,62 @@ import (
 // A measure is one figure of a run. It is nil where the run cannot tell.
 type measure struct {
 	name, title string
-	share       bool // from 0 to 1, and shown as a percentage
+	style
 
 	// One of these is set.
 	ofMethod func(*analyze.Result, *analyze.Row) *float64
 	ofMatch  func(*analyze.Result, []server.Shot) *float64
 }
 
-func rowMeasure(name, title string, field func(*analyze.Row) *float64) *measure {
-	return &measure{name: name, title: title, ofMethod: func(_ *analyze.Result, row *analyze.Row) *float64 { return field(row) }}
+// A style is how a figure is shown.
+type style struct {
+	decimals int
+	share    bool // from 0 to 1, and shown in percent
 }
 
-func asShare(m *measure) *measure {
-	m.share = true
-	return m
+var (
+	metres  = style{decimals: 3}
+	tenths  = style{decimals: 1}
+	whole   = style{}
+	percent = style{decimals: 1, share: true}
+)
+
+func ofRow(name, title string, s style, field func(*analyze.Row) *float64) *measure {
+	return ofMethod(name, title, s, func(_ *analyze.Result, row *analyze.Row) *float64 { return field(row) })
+}
+
+func ofMethod(name, title string, s style, figure func(*analyze.Result, *analyze.Row) *float64) *measure {
+	return &measure{name: name, title: title, style: s, ofMethod: figure}
+}
+
+func ofMatch(name, title string, s style, figure func(*analyze.Result, []server.Shot) *float64) *measure {
+	return &measure{name: name, title: title, style: s, ofMatch: figure}
 }
 
 var measures = []*measure{
-	rowMeasure("mean", "Mean disparity (m)", func(r *analyze.Row) *float64 { return r.Mean }),
-	rowMeasure("p50", "Median disparity (m)", func(r *analyze.Row) *float64 { return r.P50 }),
-	rowMeasure("p95", "p95 of disparity (m)", func(r *analyze.Row) *float64 { return r.P95 }),
-	rowMeasure("p99", "p99 of disparity (m)", func(r *analyze.Row) *float64 { return r.P99 }),
-	rowMeasure("max", "A run's worst disparity (m)", func(r *analyze.Row) *float64 { return r.Max }),
-	rowMeasure("lag_ms", "Lag (ms)", func(r *analyze.Row) *float64 { return r.LagMillis }),
-	rowMeasure("residual", "Disparity left without the lag (m)", func(r *analyze.Row) *float64 { return r.Residual }),
-	rowMeasure("view_error", "View error (m)", func(r *analyze.Row) *float64 { return r.ViewError }),
-	rowMeasure("snaps_per_min", "Snaps a minute", func(r *analyze.Row) *float64 { return r.SnapsPerMin }),
-	asShare(rowMeasure("freeze_share", "Time frozen (%)", func(r *analyze.Row) *float64 { return r.FreezeShare })),
-	rowMeasure("reversals_per_min", "Reversals a minute", func(r *analyze.Row) *float64 { return r.ReversalsPerMin }),
-	{name: "spread", title: "Worst player's mean less the best's (m)", ofMethod: spread},
-	{name: "corrections_per_min", title: "Corrections a minute", ofMethod: correctionsPerMinute},
+	ofRow("mean", "Mean disparity (m)", metres, func(r *analyze.Row) *float64 { return r.Mean }),
+	ofRow("p50", "Median disparity (m)", metres, func(r *analyze.Row) *float64 { return r.P50 }),
+	ofRow("p95", "p95 of disparity (m)", metres, func(r *analyze.Row) *float64 { return r.P95 }),
+	ofRow("p99", "p99 of disparity (m)", metres, func(r *analyze.Row) *float64 { return r.P99 }),
+	ofRow("max", "A run's worst disparity (m)", metres, func(r *analyze.Row) *float64 { return r.Max }),
+	ofRow("lag_ms", "Lag (ms)", whole, func(r *analyze.Row) *float64 { return r.LagMillis }),
+	ofRow("residual", "Disparity without the lag (m)", metres, func(r *analyze.Row) *float64 { return r.Residual }),
+	ofRow("view_error", "View error (m)", metres, func(r *analyze.Row) *float64 { return r.ViewError }),
+	ofRow("snaps_per_min", "Snaps a minute", tenths, func(r *analyze.Row) *float64 { return r.SnapsPerMin }),
+	ofRow("freeze_share", "Time frozen (%)", percent, func(r *analyze.Row) *float64 { return r.FreezeShare }),
+	ofRow("reversals_per_min", "Reversals a minute", tenths, func(r *analyze.Row) *float64 { return r.ReversalsPerMin }),
+	ofMethod("spread", "Worst player's mean less the best's (m)", metres, spread),
+	ofMethod("corrections_per_min", "Corrections a minute", tenths, correctionsPerMinute),
 
-	{name: "down_bytes_per_s", title: "Bytes a second to a player", ofMatch: traffic(func(t analyze.Traffic) float64 { return t.ReceivedPerS })},
-	{name: "up_bytes_per_s", title: "Bytes a second from a player", ofMatch: traffic(func(t analyze.Traffic) float64 { return t.SentPerS })},
-	{name: "hit_agreement", title: "Shots that shooter and server judge alike (%)", share: true,
-		ofMatch: hitShare(func(h analyze.Hits) (int, int) { return h.BothHit + h.BothMissed, h.Shots })},
-	{name: "hits_confirmed", title: "Hits seen by the shooter that the server confirms (%)", share: true,
-		ofMatch: hitShare(func(h analyze.Hits) (int, int) { return h.BothHit, h.BothHit + h.ClientOnly })},
-	{name: "behind_cover_share", title: "Victims who were behind cover (%)", share: true, ofMatch: behindCoverShare},
-	{name: "behind_cover_m", title: "How far behind cover those were (m)", ofMatch: behindCover(func(s server.Shot) float64 { return s.CoverDistance })},
-	{name: "behind_cover_ms", title: "How long behind cover those were (ms)", ofMatch: behindCover(func(s server.Shot) float64 { return s.CoverTime.Seconds() * 1e3 })},
+	ofMatch("down_bytes_per_s", "Bytes a second to a player", whole, traffic(func(t analyze.Traffic) float64 { return t.ReceivedPerS })),
+	ofMatch("up_bytes_per_s", "Bytes a second from a player", whole, traffic(func(t analyze.Traffic) float64 { return t.SentPerS })),
+	ofMatch("hit_agreement", "Shots that both ends judge alike (%)", percent,
+		hitShare(func(h analyze.Hits) (int, int) { return h.BothHit + h.BothMissed, h.Shots })),
+	ofMatch("hits_confirmed", "Seen hits that the server confirms (%)", percent,
+		hitShare(func(h analyze.Hits) (int, int) { return h.BothHit, h.BothHit + h.ClientOnly })),
+	ofMatch("behind_cover_share", "Victims who were behind cover (%)", percent, behindCoverShare),
+	ofMatch("behind_cover_m", "How far behind cover (m)", metres, behindCover(func(s server.Shot) float64 { return s.CoverDistance })),
+	ofMatch("behind_cover_ms", "How long behind cover (ms)", whole, behindCover(func(s server.Shot) float64 { return s.CoverTime.Seconds() * 1e3 })),
 }
 
 func measureNamed(name string) *measure {
@@ -114,13 +130,13 @@ func traffic(rate func(analyze.Traffic) float64) func(*analyze.Result, []server.
 	}
 }
 
-func hitShare(count func(analyze.Hits) (part, whole int)) func(*analyze.Result, []server.Shot) *float64 {
+func hitShare(count func(analyze.Hits) (part, all int)) func(*analyze.Result, []server.Shot) *float64 {
 	return func(result *analyze.Result, _ []server.Shot) *float64 {
 		var share average
 		for _, h := range result.Hits {
 			if isGuest(result, h.Client) {
-				part, whole := count(h)
-				share.sum, share.count = share.sum+float64(part), share.count+float64(whole)
+				part, all := count(h)
+				share.sum, share.count = share.sum+float64(part), share.count+float64(all)
 			}
 		}
 		return share.value()

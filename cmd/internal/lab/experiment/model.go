@@ -87,7 +87,7 @@ func (r *Result) addModels(p *page.Page) {
 	table := page.Table{Titles: []string{"view", "term"}, TextColumns: 2}
 	var listed []Term
 	for _, c := range r.Cells {
-		table.Titles = append(table.Titles, r.plan.describe(c.levels))
+		table.Titles = append(table.Titles, r.plan.shortName(c.levels))
 		for _, t := range c.Model {
 			if findTerm(listed, t.View, t.Name) == nil {
 				listed = append(listed, t)
@@ -104,7 +104,7 @@ func (r *Result) addModels(p *page.Page) {
 				figures[i] = &found.Estimate
 			}
 		}
-		table.Rows = append(table.Rows, append([]string{string(t.View), t.Name}, formatEstimates(figures, true)...))
+		table.Rows = append(table.Rows, append([]string{string(t.View), t.Name}, formatEstimates(figures, 4, true)...))
 	}
 	p.Heading("The model: disparity ~ velocity + method + (1 | client)")
 	p.Table(table)

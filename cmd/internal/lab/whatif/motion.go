@@ -87,6 +87,9 @@ func (m *motion) newEntity(track analyze.Movement, fixedStep bool) entity {
 	for i := range e.states {
 		s := &e.states[i]
 		s.Time, s.Position = seconds(track.TimeS[i]), vec(track.Position[i])
+		if i > 0 { // ticks that caught up after a hitch may share a stamp
+			s.Time = max(s.Time, e.states[i-1].Time+time.Microsecond)
+		}
 		if _, broken := slices.BinarySearch(track.Breaks, i); broken && i > 0 {
 			appeared := e.appearedIn[len(e.appearedIn)-1]
 			if s.Time-e.states[i-1].Time > longestTeleport*m.step {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/logformat"
+	"github.com/disparity/disparity/probe"
 	"github.com/disparity/disparity/proxy/impair"
 )
 
@@ -68,7 +70,8 @@ type delivery struct {
 }
 
 // deliveries returns, in order of arrival, what becomes of snapshots of size bytes.
-func (v *viewer) deliveries(times []time.Duration, size int) []delivery {
+// It tells packetLog, which may be nil, of each.
+func (v *viewer) deliveries(times []time.Duration, size int, packetLog *probe.Probe) []delivery {
 	up, down := v.paths()
 	var all []delivery
 	for _, sent := range times {
@@ -76,6 +79,7 @@ func (v *viewer) deliveries(times []time.Duration, size int) []delivery {
 			continue
 		}
 		there, back := down(sent, size), up(sent, inputSize)
+		packetLog.At(sent).Packet(probe.Packet{Client: v.name, Dir: logformat.Down, Bytes: size, Delay: max(0, there.At-sent), Drop: string(there.Drop)})
 		if there.Drop != "" || there.Corrupted { // a game's checksum turns damage into loss
 			continue
 		}
@@ -120,4 +124,8 @@ func replayed(series *analyze.PacketSeries) path {
 // entitySize returns the bytes that one entity takes in a snapshot.
 func (m *motion) entitySize(derivatives int) int {
 	return idSize + numberSize*max(m.axes, 2)*(1+derivatives)
+}
+
+func (m *motion) snapshotSize(derivatives int) int {
+	return snapshotHeaderSize + m.usualCrowd()*m.entitySize(derivatives)
 }

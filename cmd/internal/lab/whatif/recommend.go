@@ -70,6 +70,14 @@ type Recommendation struct {
 	Thrifty *Setting `json:"thrifty"`
 }
 
+// Indexes into a setting's costs.
+const (
+	errorCost = iota
+	snapsCost
+	freezeCost
+	bytesCost
+)
+
 // costs are what a setting is judged by; lower is better. What is not known counts as the worst.
 func (s *Setting) costs() [4]float64 {
 	known := func(x *float64) float64 { return *cmp.Or(x, new(math.Inf(1))) }
@@ -88,10 +96,10 @@ func (s *Setting) beats(other *Setting) bool {
 
 func (s *Setting) smooth() bool {
 	costs := s.costs()
-	return costs[1] <= smoothSnapsPerMin && costs[2] <= smoothFreezeShare
+	return costs[snapsCost] <= smoothSnapsPerMin && costs[freezeCost] <= smoothFreezeShare
 }
 
-func (r *Result) recommend(limits Limits) {
+func (r *Result) recommend() {
 	slices.SortStableFunc(r.Sweep, func(a, b Setting) int {
 		ours, theirs := a.costs(), b.costs()
 		return slices.Compare(ours[:], theirs[:])
@@ -102,14 +110,14 @@ func (r *Result) recommend(limits Limits) {
 	}
 
 	advice := &r.Recommendation
-	advice.Limits = limits.words()
+	advice.Limits = r.limits.words()
 	advice.EnoughEvidence = slices.ContainsFunc(r.Methods, func(row analyze.Row) bool { return row.Seconds >= leastSeconds })
 	if !advice.EnoughEvidence {
 		return
 	}
 	first := func(qualifies func(*Setting) bool) *Setting {
 		for i := range r.Sweep {
-			if s := &r.Sweep[i]; limits.allow(s) && qualifies(s) {
+			if s := &r.Sweep[i]; r.limits.allow(s) && qualifies(s) {
 				return s
 			}
 		}
@@ -118,4 +126,26 @@ func (r *Result) recommend(limits Limits) {
 	advice.Best = first(func(*Setting) bool { return true })
 	advice.Smooth = first((*Setting).smooth)
 	advice.Thrifty = first(func(s *Setting) bool { return s.smooth() && s.SnapshotRate <= r.SnapshotRate })
+}
+
+// shortlist picks from the unbeaten settings within the limits, at each snapshot
+// rate: the closest, the closest smooth one, the cheapest, and the one with the fewest snaps.
+func (r *Result) shortlist() []Setting {
+	byRate := map[float64][]Setting{}
+	for _, s := range r.Sweep {
+		if s.Unbeaten && r.limits.allow(&s) {
+			byRate[s.SnapshotRate] = append(byRate[s.SnapshotRate], s)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.Sweep), func(s Setting) bool {
+		rivals := byRate[s.SnapshotRate] // the closest first, so that it wins each tie below
+		if len(rivals) == 0 {
+			return true
+		}
+		lowest := func(cost int) Setting {
+			return slices.MinFunc(rivals, func(a, b Setting) int { return cmp.Compare(a.costs()[cost], b.costs()[cost]) })
+		}
+		smooth := max(0, slices.IndexFunc(rivals, func(rival Setting) bool { return rival.smooth() }))
+		return s != rivals[0] && s != rivals[smooth] && s != lowest(snapsCost) && s != lowest(bytesCost)
+	})
 }

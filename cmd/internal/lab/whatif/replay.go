@@ -37,6 +37,13 @@ func (r *replayer) run(ctx context.Context, t trial, options analyze.Options) (*
 	if err := record(r.header, r.logTruth); err != nil {
 		return nil, err
 	}
+	if !options.SkipEpisodes { // their causes are found in the packets
+		header := r.header
+		header.Node, header.Role = "proxy", probe.Proxy
+		if err := record(header, func(p *probe.Probe) { r.logPackets(p, t) }); err != nil {
+			return nil, err
+		}
+	}
 	for i := range r.viewers {
 		header := r.header
 		header.Node, header.Role = r.viewers[i].name, probe.Client
@@ -63,6 +70,13 @@ func (r *replayer) logTruth(p *probe.Probe) {
 				})
 			}
 		}
+	}
+}
+
+// logPackets logs the fate of snapshots with velocities, the usual kind.
+func (r *replayer) logPackets(p *probe.Probe, t trial) {
+	for i := range r.viewers {
+		r.viewers[i].deliveries(r.motion.snapshotTimes(t.every), r.motion.snapshotSize(1), p)
 	}
 }
 
@@ -104,7 +118,7 @@ func (r *replayer) feeds(v *viewer, t trial) []*feed {
 			f = &feed{
 				entities: m.entities, derivatives: derivatives, methods: make([][]netcode.Remote, len(m.entities)),
 				clock:  netcode.ServerClock{Interval: time.Duration(t.every) * m.step},
-				coming: v.deliveries(times, snapshotHeaderSize+m.usualCrowd()*m.entitySize(derivatives)),
+				coming: v.deliveries(times, m.snapshotSize(derivatives), nil),
 			}
 			feeds, byDerivatives[derivatives] = append(feeds, f), f
 		}

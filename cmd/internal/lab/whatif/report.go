@@ -9,17 +9,25 @@ import (
 )
 
 // Page returns the advice, to stand above the analysis of the methods at their defaults.
-func (r *Result) Page() *page.Page {
+// It lists a few of the unbeaten settings, or all.
+func (r *Result) Page(all bool) *page.Page {
 	p := page.New("What if the network were "+r.Network, "")
 	p.Findings(r.findings()...)
 
 	unbeaten := slices.DeleteFunc(slices.Clone(r.Sweep), func(s Setting) bool { return !s.Unbeaten })
 	p.Heading(fmt.Sprintf("Unbeaten on error, smoothness and bytes at once: %d of %d settings", len(unbeaten), len(r.Sweep)))
-	p.Table(r.table(unbeaten))
-	p.Note("Hz is snapshots a second, and B/s is bytes a second for each entity. --format json has the whole sweep.")
+	const units = "Hz is snapshots a second, and B/s is bytes a second for each entity."
+	if shortlist := r.shortlist(); all || len(shortlist) == 0 {
+		p.Table(r.table(unbeaten))
+		p.Note(units)
+	} else {
+		p.Table(r.table(shortlist))
+		p.Note(units + " Listed for each rate, within any limits: the closest, the closest smooth one, the cheapest and the one with the fewest snaps. " +
+			"--all lists every unbeaten setting.")
+	}
 	p.Charts(
-		r.chart(unbeaten, "Error against smoothness", "snaps a minute", 1),
-		r.chart(unbeaten, "Error against bandwidth", "bytes a second for each entity", 3),
+		r.chart(unbeaten, "Error against smoothness", "snaps a minute", snapsCost),
+		r.chart(unbeaten, "Error against bandwidth", "bytes a second for each entity", bytesCost),
 	)
 
 	p.Heading("What the log cannot tell")
@@ -99,7 +107,7 @@ func (r *Result) chart(settings []Setting, title, xLabel string, cost int) page.
 			i, chart.Series = len(chart.Series), append(chart.Series, page.Series{Name: name, Scatter: true})
 		}
 		costs := s.costs()
-		chart.Series[i].Points = append(chart.Series[i].Points, page.Point{X: costs[cost], Y: costs[0]})
+		chart.Series[i].Points = append(chart.Series[i].Points, page.Point{X: costs[cost], Y: costs[errorCost]})
 	}
 	return chart
 }

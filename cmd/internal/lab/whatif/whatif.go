@@ -53,6 +53,8 @@ type Result struct {
 	Sweep          []Setting      `json:"sweep"`         // the lowest mean first
 	Recommendation Recommendation `json:"recommendation"`
 	Assumptions    []string       `json:"assumptions"`
+
+	limits Limits
 }
 
 // A Setting is one method with its parameters, at one snapshot rate.
@@ -81,16 +83,19 @@ func Run(ctx context.Context, recording *analyze.Recording, c Config) (*Result, 
 			samples/1e6, maxSamples/int(1e6))
 	}
 
-	result := &Result{Network: network, SnapshotRate: r.motion.rateOf(every), Assumptions: r.assumptions(c)}
+	result := &Result{Network: network, SnapshotRate: r.motion.rateOf(every), Assumptions: r.assumptions(c), limits: c.Limits}
 	if result.Result, err = r.run(ctx, trial{every, defaults}, c.Analysis); err != nil {
 		return nil, err
+	}
+	if c.Link != nil {
+		result.Fairness = []analyze.Fairness{} // viewers on one link differ by luck alone
 	}
 	result.Warnings = append(slices.Clone(recording.Warnings), result.Warnings...)
 	result.Notes = append(slices.Clone(recording.Notes), result.Notes...)
 	if result.Sweep, err = r.sweep(ctx, every, variants, c.Progress); err != nil {
 		return nil, err
 	}
-	result.recommend(c.Limits)
+	result.recommend()
 	return result, nil
 }
 
