@@ -77,7 +77,7 @@ func (s *uploadSettings) send(c *cli.Context, files []string) ([]uploaded, error
 		receipt, err := s.client.Upload(c.Context, file)
 		if err != nil {
 			results, refusals = append(results, uploaded{File: file, Error: err.Error()}), append(refusals, err)
-			if errors.Is(err, hub.ErrUnavailable) || c.Context.Err() != nil {
+			if errors.Is(err, hub.ErrUnavailable) || c.Err() != nil {
 				break
 			}
 			continue

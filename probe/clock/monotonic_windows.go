@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -18,7 +19,8 @@ var (
 
 func readInt64(proc *windows.LazyProc) int64 {
 	var value int64
-	_, _, _ = proc.Call(uintptr(unsafe.Pointer(&value))) // neither call can fail since Windows XP
+	// proc.Call would move value to the heap. Neither procedure can fail since Windows XP.
+	_, _, _ = syscall.SyscallN(proc.Addr(), uintptr(unsafe.Pointer(&value)))
 	return value
 }
 
