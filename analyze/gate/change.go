@@ -34,7 +34,8 @@ type Change struct {
 	Change   *float64    `json:"change"`
 	CI       *[2]float64 `json:"ci"`
 	Smallest *float64    `json:"smallest"`
-	// P is adjusted for the number of changes by Holm's method.
+	// P is adjusted for the number of changes by Holm's method: among the means
+	// and lags, or among all the other measures.
 	P *float64 `json:"p"`
 
 	Finding Finding `json:"finding"`
@@ -72,11 +73,11 @@ func (c *Change) test(m *measure, p pair) (obstacle string) {
 	return ""
 }
 
-func (c *Change) decide(unit string) {
+func (c *Change) decide(beyondNoise bool, unit string) {
 	m, _ := findMeasure(c.Measure) // it came from a measure
 	size := math.Abs(*c.Change)
 	large := size >= *c.Smallest && size > 0
-	certain := large && *c.P < significance && size > c.clockBound
+	certain := large && beyondNoise && size > c.clockBound
 	c.Outcome = Pass
 	c.Reason = fmt.Sprintf("%s went from %s to %s: %s, 95%% interval %s; the smallest effect is %s", m.name,
 		m.format(c.Before, unit), m.format(c.After, unit), c.changeText(m), c.intervalText(m), m.format(c.Smallest, unit))

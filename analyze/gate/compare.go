@@ -24,7 +24,7 @@ const (
 )
 
 const (
-	// significance is the chance that noise alone gives any finding in a comparison.
+	// significance is the most chance that noise alone fails a comparison.
 	significance = 0.05
 	// speedTolerance is the ratio of mean speeds beyond which two runs draw a warning.
 	speedTolerance = 1.25
@@ -223,18 +223,32 @@ func (c *comparison) warnOfSpeed(p pair) {
 		"use the same movement on both sides, or compare lag alone", plain.Number(before), plain.Number(after)))
 }
 
+// decide corrects for the number of figures in two groups, so that the many
+// noisy measures do not blunt the two that matter most. Each group's chance of a
+// false regression is half of significance.
 func (c *comparison) decide() {
-	var ps []*float64
+	groups := map[bool][]*float64{}
 	for _, change := range c.Changes {
 		// A figure that is the same in every block on both sides could not have been a false alarm.
 		if change.P != nil && change.CI[0] < change.CI[1] {
-			ps = append(ps, change.P)
+			leading := change.Measure == "mean" || change.Measure == "lag"
+			groups[leading] = append(groups[leading], change.P)
 		}
 	}
-	holm(ps)
+	for _, ps := range groups {
+		holm(ps)
+	}
+	regressed := map[string]bool{}
 	for i := range c.Changes {
-		if c.Changes[i].P != nil {
-			c.Changes[i].decide(c.Unit)
+		if change := &c.Changes[i]; change.P != nil {
+			change.decide(*change.P < significance, c.Unit)
+			regressed[change.subject()] = regressed[change.subject()] || change.Finding == Regression
+		}
+	}
+	// A row that has regressed can raise no false alarm, so its other figures go by their own intervals.
+	for i := range c.Changes {
+		if change := &c.Changes[i]; change.Finding == WithinNoise && regressed[change.subject()] {
+			change.decide(change.CI[0] > 0, c.Unit)
 		}
 	}
 }

@@ -53,6 +53,13 @@ func TestCompare(t *testing.T) {
 		"further ahead":   {func(b, a result, _ options) { setLag(b, "buffered", -0.2, 0.001); setLag(a, "buffered", -0.3, 0.001) }, gate.Fail, "200 300 +100"},
 		"clear but small": {func(_, a result, _ options) { setLag(a, "buffered", 0.209, 0.0001) }, gate.Pass, "too small buffered lag ms 200 209"},
 		"large but noisy": {func(_, a result, _ options) { setLag(a, "buffered", 0.22, 0.01) }, gate.Pass, "within noise buffered lag ms 200 220"},
+		"a clear lag vouches for the other figures": {func(_, a result, _ options) {
+			setLag(a, "buffered", 0.23, 0.012)
+			for i := range a.Methods[0].Blocks {
+				a.Methods[0].Blocks[i].Without.LagMillis = new(230.0)
+			}
+		}, gate.Fail, "5 of 18 figures got worse"},
+		"but not on its own": {func(_, a result, _ options) { setLag(a, "buffered", 0.23, 0.012) }, gate.Pass, "within noise buffered lag ms 200 230 +30 3 to 57"},
 		"double of nearly nothing": {func(b, a result, _ options) { setLag(b, "buffered", 0.001, 0); setLag(a, "buffered", 0.002, 0) },
 			gate.Pass, "too small buffered mean"},
 		"a smaller smallest share": {func(_, a result, o options) { setLag(a, "buffered", 0.209, 0.0001); o.SmallestShare = 0.03 }, gate.Fail, "got worse"},

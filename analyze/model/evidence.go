@@ -186,9 +186,7 @@ func (e *evidence) level(m, run, at int) (l level, ok bool) {
 func (e *evidence) means() []Method {
 	methods := make([]Method, len(e.methods))
 	for m, name := range e.methods {
-		mean := e.mean(m)
-		mean.value += e.origin.y
-		methods[m] = Method{Name: name, Seconds: e.seconds[m], Mean: mean.estimate()}
+		methods[m] = Method{Name: name, Seconds: e.seconds[m], Mean: e.mean(m).estimate()}
 	}
 	return methods
 }
@@ -198,28 +196,45 @@ func (e *evidence) mean(m int) uncertain {
 		l, ok := e.level(m, run, at)
 		return l.mean().y, ok
 	})
-	var blocks []level
-	var n, sum float64
-	for run := range e.runs {
-		for _, block := range e.blockLevels(m, run, e.blocks(run, memory)) {
-			if block.n > 0 {
-				blocks = append(blocks, block)
-				n += block.n
-				sum += block.sum.y
-			}
-		}
-	}
-	mean := uncertain{value: sum / n}
+	value, without := e.meanWithoutBlocks(m, memory)
 	if e.seconds[m] < minSeconds {
-		return mean
+		return uncertain{value: value}
 	}
 	var squares float64
-	for _, block := range blocks {
-		shift := (sum-block.sum.y)/(n-block.n) - mean.value
-		squares += shift * shift
+	for _, rest := range without {
+		squares += (rest - value) * (rest - value)
 	}
-	mean.se, mean.df = jackknifeSE(squares, len(blocks)), len(blocks)-1
-	return mean
+	return uncertain{value, jackknifeSE(squares, len(without)), e.blocksHolding(m, memory) - 1}
+}
+
+// allBlocks returns the sums of method m in every block of every run.
+func (e *evidence) allBlocks(m int, memory float64) []level {
+	var levels []level
+	for run := range e.runs {
+		levels = append(levels, e.blockLevels(m, run, e.blocks(run, memory))...)
+	}
+	return levels
+}
+
+func (e *evidence) blocksHolding(m int, memory float64) (n int) {
+	for _, block := range e.allBlocks(m, memory) {
+		n += count(block.n > 0)
+	}
+	return n
+}
+
+// meanWithoutBlocks returns method m's mean disparity, and the same without each block in turn.
+func (e *evidence) meanWithoutBlocks(m int, memory float64) (mean float64, without []float64) {
+	blocks := e.allBlocks(m, memory)
+	var n, sum float64
+	for _, block := range blocks {
+		n += block.n
+		sum += block.sum.y
+	}
+	for _, block := range blocks {
+		without = append(without, e.origin.y+(sum-block.sum.y)/(n-block.n))
+	}
+	return e.origin.y + sum/n, without
 }
 
 func jackknifeSE(squares float64, blocks int) float64 {

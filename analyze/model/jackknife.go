@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // jackknife solves one design again without each block of time, at a fixed
 // variance ratio (Künsch 1989). Blocks hold all clients and entities, so what
@@ -79,7 +82,6 @@ func (j *jackknife) spread(of func(beta []float64) float64, memory float64, meth
 	}
 	var squares float64
 	var total int
-	holding := make([]int, len(methods))
 	for run := range j.runs {
 		blocks := j.blocks(run, memory)
 		total += blocks
@@ -87,13 +89,11 @@ func (j *jackknife) spread(of func(beta []float64) float64, memory float64, meth
 			shift := of(beta) - u.value
 			squares += shift * shift
 		}
-		for i, m := range methods {
-			for _, block := range j.blockLevels(m, run, blocks) {
-				holding[i] += count(block.n > 0)
-			}
-		}
 	}
-	u.se, u.df = jackknifeSE(squares, total), slices.Min(append(holding, total))-1
+	u.se, u.df = jackknifeSE(squares, total), total-1
+	for _, m := range methods {
+		u.df = min(u.df, j.blocksHolding(m, memory)-1)
+	}
 	return u
 }
 
@@ -121,24 +121,49 @@ func (j *jackknife) pooledResiduals(run, at int) (float64, bool) {
 	return sum / n, n > 0
 }
 
-// difference returns method a's disparity less b's at equal velocity, and
-// whether the two ran on the same tracks at the same time.
-func (j *jackknife) difference(a, b int) (u uncertain, paired bool) {
+// A contrast is one method's disparity against another's.
+type contrast struct {
+	difference uncertain // at equal velocity
+	test       uncertain // a figure that is zero when the difference is
+	paired     bool      // whether the two ran on the same tracks at the same time
+}
+
+// contrast compares method a with b. Both grow with speed, and so does their
+// difference, which makes it noisy even where one is always far closer. Their
+// ratio is steady, so where it says the same thing it is what gets tested.
+func (j *jackknife) contrast(a, b int) contrast {
 	first, second := j.residuals(a), j.residuals(b)
 	memory, shared := j.memory(func(run, at int) (float64, bool) {
 		x, hasFirst := first(run, at)
 		y, hasSecond := second(run, at)
 		return x - y, hasFirst && hasSecond
 	})
-	paired = j.shareTrack(a, b) && float64(shared)*slotSeconds >= min(j.seconds[a], j.seconds[b])/2
-	if !paired {
+	c := contrast{paired: j.shareTrack(a, b) && float64(shared)*slotSeconds >= min(j.seconds[a], j.seconds[b])/2}
+	if !c.paired {
 		ofFirst, _ := j.memory(first)
 		ofSecond, _ := j.memory(second)
 		memory = max(memory, ofFirst, ofSecond)
 	}
-	return j.spread(func(beta []float64) float64 {
+	c.difference = j.spread(func(beta []float64) float64 {
 		return j.design.predict(beta, a, point{}) - j.design.predict(beta, b, point{})
-	}, memory, a, b), paired
+	}, memory, a, b)
+	c.test = c.difference
+	meanA, withoutA := j.meanWithoutBlocks(a, memory)
+	meanB, withoutB := j.meanWithoutBlocks(b, memory)
+	// On identical rows the model's difference is that of the plain means.
+	if !c.paired || math.Abs(meanA-meanB-c.difference.value) > 0.05*math.Abs(c.difference.value) {
+		return c
+	}
+	ratio := math.Log(meanA) - math.Log(meanB)
+	var squares float64
+	for i := range withoutA {
+		shift := math.Log(withoutA[i]) - math.Log(withoutB[i]) - ratio
+		squares += shift * shift
+	}
+	if finite(squares) != nil { // so every mean is positive
+		c.test.value, c.test.se = ratio, jackknifeSE(squares, len(withoutA))
+	}
+	return c
 }
 
 // addLines gives each of methods, which is by method, its line on velocity.
@@ -164,7 +189,7 @@ func (j *jackknife) effect(column int, explained float64) *Effect {
 		effect.R2Gain = min(1, explained/j.all.yy)
 	}
 	// A coefficient that is only rounding has an interval as small as itself.
-	effect.Clear = effect.CI != nil && (effect.CI[0] > 0 || effect.CI[1] < 0) && effect.R2Gain > exactShare
+	effect.Clear = effect.excludesZero() && effect.R2Gain > exactShare
 	return effect
 }
 

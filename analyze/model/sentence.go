@@ -41,7 +41,7 @@ func verdictSentence(v *Verdict, unit string, tested int) string {
 	if v.Outcome == Undecided {
 		text = fmt.Sprintf("too little evidence to tell `%s` from `%s`: it looks %s %s, 95%% interval %s to %s",
 			v.Method, v.Against, withUnit(value, unit), direction, low, high)
-		if v.Difference.CI[0] > 0 || v.Difference.CI[1] < 0 {
+		if v.Difference.excludesZero() {
 			text += fmt.Sprintf(", which could be chance among %d comparisons", tested)
 		}
 	} else {

@@ -2,6 +2,8 @@ package model_test
 
 import (
 	"flag"
+	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -102,5 +104,26 @@ func TestSlopesAndAccelerationAreRecovered(t *testing.T) {
 	}
 	if v := result.Velocity; !v.Clear || !strings.HasPrefix(v.Text, "each m/s adds 0.1") {
 		t.Errorf("velocity = %+v", v)
+	}
+}
+
+// As with a car: the speed drifts, and the difference with it, but one method always has a tenth of the error.
+func TestASteadyRatioDecidesWhereTheDifferenceDrifts(t *testing.T) {
+	var table model.Table
+	for m := range 12 {
+		series := table.Series(model.Track{Method: fmt.Sprintf("m%02d", m)})
+		for i := range 640 {
+			seconds := float64(i) / 64
+			speed := 6 + 0.4*seconds
+			lag := 0.02 + 0.001*math.Sin(float64(i*i+m))
+			if m == 0 {
+				lag *= 10
+			}
+			series.Add(seconds, lag*speed, speed, 0)
+		}
+	}
+	v := analyze(t, &table, model.Options{}).Verdicts[0]
+	if v.Against != "m00" || v.Outcome != model.Closer || v.DF != 2 || !covers(v.Difference, -0.18*8) {
+		t.Errorf("got %+v", v)
 	}
 }

@@ -15,6 +15,8 @@ type Estimate struct {
 	CI *[2]float64 `json:"ci"`
 }
 
+func (e Estimate) excludesZero() bool { return e.CI != nil && (e.CI[0] > 0 || e.CI[1] < 0) }
+
 // MeanOfRuns returns the mean of values from independent runs, with Student's
 // interval if there are at least two. For a paired comparison, pass the
 // differences. Values that are not finite are left out; ok is false if none remain.

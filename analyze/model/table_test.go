@@ -107,7 +107,7 @@ func TestVerdictsAgreeWithATTestAndHolm(t *testing.T) {
 	for method, shift := range map[string]float64{"base": 0, "far": 3, "near": -1.4} {
 		series := table.Series(model.Track{Method: method})
 		for slot := range 30 { // so rough that there are ten blocks of three
-			y := 50 + math.Sqrt(float64(slot))
+			y := math.Sqrt(float64(slot)) - 50 // below zero, where there is no ratio to test instead
 			if method != "base" {
 				y += shift + wobble[slot/3] + []float64{9, -18, 9}[slot%3]
 			}

@@ -31,7 +31,8 @@ type Verdict struct {
 	// Difference is Method less Against at equal velocity: negative is closer.
 	// Its interval is for this comparison alone.
 	Difference Estimate `json:"difference"`
-	// P is adjusted for all the Result's comparisons by Holm's method; nil without an interval.
+	// P is adjusted for all the Result's comparisons by Holm's method; nil without
+	// an interval. A verdict needs it under 0.05, and an interval that excludes zero.
 	P *float64 `json:"p"`
 	// DF is the degrees of freedom: the number of blocks less one.
 	DF int `json:"df"`
@@ -68,7 +69,7 @@ func (r *Result) judge(j *jackknife, ranking []int, unit string) {
 		if v.P == nil {
 			continue
 		}
-		if *v.P < significance {
+		if *v.P < significance && v.Difference.excludesZero() {
 			v.Outcome = Farther
 			if v.Difference.Value < 0 {
 				v.Outcome = Closer
@@ -91,8 +92,9 @@ func (r *Result) judge(j *jackknife, ranking []int, unit string) {
 
 // compare returns a verdict with either its final text or an unadjusted P.
 func (j *jackknife) compare(a, b int) Verdict {
-	u, paired := j.difference(a, b)
-	v := Verdict{Method: j.methods[a], Against: j.methods[b], Outcome: Undecided, Difference: Estimate{Value: u.value}, Paired: paired}
+	c := j.contrast(a, b)
+	u := c.difference
+	v := Verdict{Method: j.methods[a], Against: j.methods[b], Outcome: Undecided, Difference: Estimate{Value: u.value}, Paired: c.paired}
 	pair := fmt.Sprintf("`%s` and `%s`", v.Method, v.Against)
 	level := j.origin.y + j.all.mean.y
 	rounding := 1e-9*math.Sqrt(max(0, j.all.yy)/j.all.n) + 1e-14*math.Abs(level)
@@ -108,7 +110,7 @@ func (j *jackknife) compare(a, b int) Verdict {
 		v.Text = pair + " are equally close"
 	default:
 		v.Difference, v.DF = u.estimate(), u.df
-		v.P = finite(twoSidedP(u.value/u.se, float64(u.df)))
+		v.P = finite(twoSidedP(c.test.value/c.test.se, float64(u.df)))
 	}
 	return v
 }
