@@ -27,6 +27,8 @@ type Change struct {
 	Method      string       `json:"method"`
 	MethodAfter string       `json:"method_after"`
 	Measure     string       `json:"measure"`
+	// Client is set for a client whose own lag regressed while the pooled lag did not.
+	Client string `json:"client,omitempty"`
 
 	// The figures are in the units of Limit.Value. Change is After less Before, and CI its 95% interval.
 	Before   *float64    `json:"before"`
@@ -35,7 +37,7 @@ type Change struct {
 	CI       *[2]float64 `json:"ci"`
 	Smallest *float64    `json:"smallest"`
 	// P is adjusted for the number of changes by Holm's method: among the means
-	// and lags, or among all the other measures.
+	// and lags, among the other measures, or among single clients' lags.
 	P *float64 `json:"p"`
 
 	Finding Finding `json:"finding"`
@@ -52,8 +54,33 @@ func (c Change) methods() string {
 	return c.Method + " -> " + c.MethodAfter
 }
 
+func (c Change) row() string { return fmt.Sprintf("%s %s%s", c.View, c.methods(), inPool(c.Pool)) }
+
 func (c Change) subject() string {
-	return fmt.Sprintf("%s %s%s", c.View, c.methods(), inPool(c.Pool))
+	if c.Client != "" {
+		return c.row() + " on " + c.Client
+	}
+	return c.row()
+}
+
+// A testGroup is a set of changes that are corrected for their number together.
+// There are several, so that the many noisy measures do not blunt those that matter most.
+type testGroup int
+
+const (
+	meansAndLags testGroup = iota
+	otherMeasures
+	singleClients
+)
+
+func (c Change) group() testGroup {
+	switch {
+	case c.Client != "":
+		return singleClients
+	case c.Measure == "mean" || c.Measure == "lag":
+		return meansAndLags
+	}
+	return otherMeasures
 }
 
 // test fills in the interval and an unadjusted P, or says why it cannot.

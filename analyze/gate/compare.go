@@ -24,8 +24,9 @@ const (
 )
 
 const (
-	// significance is the most chance that noise alone fails a comparison.
-	significance = 0.05
+	// significance is two-sided and for each of three test groups, so noise
+	// alone fails a comparison at most 3% of the time.
+	significance = 0.02
 	// speedTolerance is the ratio of mean speeds beyond which two runs draw a warning.
 	speedTolerance = 1.25
 )
@@ -35,7 +36,8 @@ type CompareOptions struct {
 	// Evidence applies to both sides.
 	Evidence
 	// Measures must all be known. Empty means those that are known before, but
-	// for max, which one frame decides.
+	// for max, which one frame decides, and p50, which jumps between the errors
+	// of standing and of moving players.
 	Measures []string
 	// SmallestShare is the smallest effect, as a share of the figure before. Zero means DefaultSmallestShare.
 	SmallestShare float64
@@ -70,6 +72,7 @@ func Compare(before, after *analyze.Result, options CompareOptions) (*Report, er
 		c.measurePair(p, match.pool(p.before))
 	}
 	c.decide()
+	c.dropQuietClients()
 	c.summarise()
 	return c.Report, nil
 }
@@ -86,7 +89,7 @@ type comparison struct {
 func (c *comparison) prepare() error {
 	names := c.options.Measures
 	if len(names) == 0 {
-		names = slices.DeleteFunc(Measures(), func(name string) bool { return name == "max" })
+		names = slices.DeleteFunc(Measures(), func(name string) bool { return name == "max" || name == "p50" })
 	}
 	for _, name := range names {
 		m, err := findMeasure(name)
@@ -193,24 +196,27 @@ func (c *comparison) measurePair(p pair, pool string) {
 			continue
 		}
 		if change.Before != nil && change.After != nil {
-			change.Change, change.Smallest = new(*change.After-*change.Before), new(c.smallestEffect(m, p.before))
+			change.Change, change.Smallest = new(*change.After-*change.Before), new(c.smallestEffect(m, *change.Before, p.before.MeanSpeed))
 		}
 		if obstacle == "" {
 			change.Reason = change.test(m, p)
 		}
 		c.Changes = append(c.Changes, change)
+		if m.name == "lag" && change.P != nil {
+			c.measureClients(m, p, change)
+		}
 	}
 }
 
-func (c *comparison) smallestEffect(m *measure, before *analyze.Row) float64 {
+func (c *comparison) smallestEffect(m *measure, before float64, speed *float64) float64 {
 	if effect, given := c.smallest[m]; given {
 		return effect
 	}
 	floor := map[dimension]float64{millis: floorMillis, perMinute: floorPerMinute, share: floorShare}[m.dimension]
-	if m.dimension == distance && before.MeanSpeed != nil {
-		floor = *before.MeanSpeed * floorMillis / 1000
+	if m.dimension == distance && speed != nil {
+		floor = *speed * floorMillis / 1000
 	}
-	return max(floor, cmp.Or(c.options.SmallestShare, DefaultSmallestShare)**m.of(&before.Measures))
+	return max(floor, cmp.Or(c.options.SmallestShare, DefaultSmallestShare)*before)
 }
 
 func (c *comparison) warnOfSpeed(p pair) {
@@ -223,16 +229,13 @@ func (c *comparison) warnOfSpeed(p pair) {
 		"use the same movement on both sides, or compare lag alone", plain.Number(before), plain.Number(after)))
 }
 
-// decide corrects for the number of figures in two groups, so that the many
-// noisy measures do not blunt the two that matter most. Each group's chance of a
-// false regression is half of significance.
+// decide corrects for the number of figures within each testGroup.
 func (c *comparison) decide() {
-	groups := map[bool][]*float64{}
+	groups := map[testGroup][]*float64{}
 	for _, change := range c.Changes {
 		// A figure that is the same in every block on both sides could not have been a false alarm.
 		if change.P != nil && change.CI[0] < change.CI[1] {
-			leading := change.Measure == "mean" || change.Measure == "lag"
-			groups[leading] = append(groups[leading], change.P)
+			groups[change.group()] = append(groups[change.group()], change.P)
 		}
 	}
 	for _, ps := range groups {
@@ -242,12 +245,12 @@ func (c *comparison) decide() {
 	for i := range c.Changes {
 		if change := &c.Changes[i]; change.P != nil {
 			change.decide(*change.P < significance, c.Unit)
-			regressed[change.subject()] = regressed[change.subject()] || change.Finding == Regression
+			regressed[change.row()] = regressed[change.row()] || change.Finding == Regression
 		}
 	}
 	// A row that has regressed can raise no false alarm, so its other figures go by their own intervals.
 	for i := range c.Changes {
-		if change := &c.Changes[i]; change.Finding == WithinNoise && regressed[change.subject()] {
+		if change := &c.Changes[i]; change.Finding == WithinNoise && regressed[change.row()] {
 			change.decide(change.CI[0] > 0, c.Unit)
 		}
 	}

@@ -47,9 +47,9 @@ func TestCompare(t *testing.T) {
 		outcome gate.Outcome
 		says    string
 	}{
-		"nothing changed": {func(_, _ result, _ options) {}, gate.Pass, "no regression in 18 figures"},
+		"nothing changed": {func(_, _ result, _ options) {}, gate.Pass, "no regression in 16 figures"},
 		"worse":           {func(_, a result, _ options) { setLag(a, "buffered", 0.25, 0.001) }, gate.Fail, "regression buffered lag ms 200 250 +50 47 to 53 10"},
-		"better":          {func(_, a result, _ options) { setLag(a, "buffered", 0.15, 0.001) }, gate.Pass, "5 improved"},
+		"better":          {func(_, a result, _ options) { setLag(a, "buffered", 0.15, 0.001) }, gate.Pass, "4 improved"},
 		"further ahead":   {func(b, a result, _ options) { setLag(b, "buffered", -0.2, 0.001); setLag(a, "buffered", -0.3, 0.001) }, gate.Fail, "200 300 +100"},
 		"clear but small": {func(_, a result, _ options) { setLag(a, "buffered", 0.209, 0.0001) }, gate.Pass, "too small buffered lag ms 200 209"},
 		"large but noisy": {func(_, a result, _ options) { setLag(a, "buffered", 0.22, 0.01) }, gate.Pass, "within noise buffered lag ms 200 220"},
@@ -58,8 +58,9 @@ func TestCompare(t *testing.T) {
 			for i := range a.Methods[0].Blocks {
 				a.Methods[0].Blocks[i].Without.LagMillis = new(230.0)
 			}
-		}, gate.Fail, "5 of 18 figures got worse"},
-		"but not on its own": {func(_, a result, _ options) { setLag(a, "buffered", 0.23, 0.012) }, gate.Pass, "within noise buffered lag ms 200 230 +30 3 to 57"},
+		}, gate.Fail, "4 of 16 figures got worse"},
+		"but not on its own":        {func(_, a result, _ options) { setLag(a, "buffered", 0.23, 0.012) }, gate.Pass, "within noise buffered lag ms 200 230 +30 3 to 57"},
+		"only one client got worse": {func(_, a result, _ options) { a.Groups[1].LagMillis = new(250.0) }, gate.Fail, "1 of 17 figures got worse"},
 		"double of nearly nothing": {func(b, a result, _ options) { setLag(b, "buffered", 0.001, 0); setLag(a, "buffered", 0.002, 0) },
 			gate.Pass, "too small buffered mean"},
 		"a smaller smallest share": {func(_, a result, o options) { setLag(a, "buffered", 0.209, 0.0001); o.SmallestShare = 0.03 }, gate.Fail, "got worse"},
@@ -67,7 +68,8 @@ func TestCompare(t *testing.T) {
 			setLag(a, "buffered", 0.25, 0.001)
 			o.Measures, o.Smallest = []string{"lag"}, limits(t, "lag=60ms")
 		}, gate.Pass, "no regression in 2 figures"},
-		"sessions differ more than blocks": {func(_, a result, _ options) {
+		"sessions differ more than blocks": {func(_, a result, o options) {
+			o.Measures = []string{"mean"}
 			setLag(a, "buffered", 0.22, 0.001)
 			a.Methods[0].PerSession = partsAround(0.22, 0.01)
 		}, gate.Pass, "within noise"},

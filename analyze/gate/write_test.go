@@ -66,7 +66,7 @@ func TestJUnitCountsWhatItLists(t *testing.T) {
 		if err := xml.Unmarshal([]byte(text.String()), &parsed); err != nil {
 			t.Fatal(err)
 		}
-		s, want := parsed.Suite, [][3]int{{5, 2, 1}, {20, 5, 2}}[i]
+		s, want := parsed.Suite, [][3]int{{5, 2, 1}, {18, 4, 2}}[i]
 		if [3]int{s.Tests, s.Failures, s.Errors} != want || [3]int{strings.Count(text.String(), "<testcase "), len(s.Failed), len(s.Erred)} != want {
 			t.Errorf("want %v tests, failures and errors in\n%s", want, text.String())
 		}

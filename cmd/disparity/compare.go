@@ -37,7 +37,7 @@ a client that is gone never passes.
 		Flags: slices.Concat([]cli.Flag{
 			command.Func("smallest", fmt.Sprintf("%g%%", 100*gate.DefaultSmallestShare),
 				"the smallest `EFFECT` that counts: a share of the figure before, or MEASURE=VALUE; may be repeated", s.addSmallest),
-			command.Func("measure", "all but max", "compare only these `MEASURES`: "+strings.Join(gate.Measures(), ", "), s.addMeasures),
+			command.Func("measure", "all but p50 and max", "compare only these `MEASURES`: "+strings.Join(gate.Measures(), ", "), s.addMeasures),
 			command.Func("renamed", "", "compare a method with one of another name, as `'OLD -> NEW'`; may be repeated", s.addRenamed),
 		}, s.out.flags(), s.in.flags()),
 		Action: s.run,
