@@ -162,7 +162,7 @@ func (n *node) syncRemedy(h probe.Header, source string, err error) string {
 
 // join fills in the parts of a client's configuration that these flags decide.
 func (n *node) join(config *client.Config) {
-	config.Seed, config.Nonce, config.Labels = n.seed, live.Nonce(), n.labels
+	config.Seed, config.Nonce, config.Labels = n.seed, live.Nonce(), labelled(n.labels, config.Settings, game.ClientSide)
 	name, dialled := config.Name, config.Server
 	config.Open = func(j client.Joined) (*probe.Probe, error) {
 		n.say("%s joined session %s", name, j.Header.Session)

@@ -79,8 +79,9 @@ func (o *serverOptions) serve(c *cli.Context) error {
 	config.TimeSource = source.told
 	config.OnPlayer = func(name string, event server.Event) { o.say("%s %s", name, event) }
 	config.Host = client.Config{
-		Settings: o.settings, Name: o.hostName, Methods: o.methods, Seed: o.seed, Nonce: live.Nonce(), Labels: o.labels,
-		Open: func(j client.Joined) (*probe.Probe, error) { return o.open(j.Header, source.address) },
+		Settings: o.settings, Name: o.hostName, Methods: o.methods, Seed: o.seed, Nonce: live.Nonce(),
+		Labels: labelled(o.labels, o.settings, game.ClientSide),
+		Open:   func(j client.Joined) (*probe.Probe, error) { return o.open(j.Header, source.address) },
 	}
 	if config.Probe, err = o.open(config.Header(), source.address); err != nil {
 		return err
@@ -98,7 +99,8 @@ func (o *serverOptions) serve(c *cli.Context) error {
 // serverConfig returns the parts of a server's configuration that the flags decide.
 func (n *node) serverConfig(settings game.Settings) (server.Config, error) {
 	config := server.Config{
-		Settings: settings, Session: cmp.Or(n.session, live.NewSession()), Seed: n.seed, Labels: n.labels, Secret: live.Secret(),
+		Settings: settings, Session: cmp.Or(n.session, live.NewSession()), Seed: n.seed, Secret: live.Secret(),
+		Labels: labelled(n.labels, settings, game.ServerSide),
 	}
 	return config, config.Validate()
 }

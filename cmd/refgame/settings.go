@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 
@@ -47,6 +48,19 @@ func switchFlag(name, category, usage string, on bool, set func(string) error) c
 		Name: name, Category: category, Usage: usage, Value: on,
 		Action: func(_ *cli.Context, on bool) error { return set(fmt.Sprint(on)) },
 	}
+}
+
+// labelled returns the user's labels, with one for each of a side's settings that is
+// not at its default. So the analyzer does not pool matches that were played differently.
+func labelled(given map[string]string, s game.Settings, side game.Side) map[string]string {
+	labels, defaults := map[string]string{}, game.Defaults()
+	for _, key := range game.Keys() {
+		if value := key.Get(&s); key.Side == side && value != key.Get(&defaults) {
+			labels[key.Name] = value
+		}
+	}
+	maps.Copy(labels, given)
+	return labels
 }
 
 // methodsFlag returns the flag --methods, and sets specs to its default.

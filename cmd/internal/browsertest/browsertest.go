@@ -34,7 +34,7 @@ type Page struct {
 func Open(t testing.TB, url string) *Page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(find(t)), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
+		chromedp.ExecPath(find(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)

@@ -247,7 +247,7 @@ func (s *station) errors(method string, from time.Duration) []float64 {
 	for _, r := range s.find(logformat.Sample, method, from) {
 		track, at := tracks[r.Entity], s.timeOf(r).Microseconds()
 		i, _ := slices.BinarySearchFunc(track, at, func(r logformat.Record, at int64) int { return int(r.TimeMicros - at) })
-		if i > 0 && i < len(track) {
+		if i > 0 && i < len(track) && track[i].TimeMicros-track[i-1].TimeMicros < 1e6 {
 			a, b := track[i-1], track[i]
 			truth := position(a).Lerp(position(b), float64(at-a.TimeMicros)/float64(b.TimeMicros-a.TimeMicros))
 			distances = append(distances, truth.Distance(position(r)))

@@ -30,6 +30,9 @@ func (s *Server) simulate() {
 	s.shoot(f, dt)
 
 	for _, p := range s.players {
+		if !p.alive() {
+			continue // no client draws the dead, so there is nothing to compare
+		}
 		position, velocity := p.body.Position, p.body.Velocity
 		f.Position(probe.Position{
 			Entity: p.name, X: game.Round(position.X), Y: game.Round(position.Y),
