@@ -22,6 +22,7 @@ type client struct {
 
 	profile  *profile
 	override *impair.Link // set while running; never changed in place
+	wasReset bool         // alone, so that its profile's override does not count
 
 	// Its paths count time from joined, so that its fate does not depend on when it came.
 	joined, lastActive time.Duration
@@ -30,6 +31,7 @@ type client struct {
 
 	upstream *upstream // nil while dormant
 	retired  *upstream // the one before a change of address, kept for a while
+	refusals int       // since the server last answered
 	rebinding
 }
 
@@ -38,6 +40,8 @@ type flow struct {
 	counters
 	path *impair.Path
 	link *impair.Link // whose settings the path has; nil on a timeline
+
+	lastDue *packet // of those being released
 }
 
 func (c *client) relay() *relay { return c.listener.route.relay }
@@ -91,16 +95,6 @@ func (r *relay) nameFor(p *profile, rt *route) string {
 		name += "+"
 	}
 	return name
-}
-
-func (c *client) send(dir impair.Direction, payload []byte, now time.Duration) error {
-	if dir == impair.Down {
-		return c.listener.socket.Send(payload, &c.peer)
-	}
-	if c.rebindIsDue(now) {
-		c.redial(c.upstream.target, now)
-	}
-	return c.upstream.send(payload, now)
 }
 
 // tidy closes the sockets that a live client no longer needs.

@@ -47,7 +47,7 @@ func (c *client) fixedLink() *impair.Link {
 	switch p := c.profile; {
 	case c.override != nil:
 		return c.override
-	case p.override != nil:
+	case p.override != nil && !c.wasReset:
 		return p.override
 	case len(p.Timeline.Steps) == 0:
 		return &p.Link
@@ -110,7 +110,7 @@ func (p *Proxy) ChangeLink(name string, change func(impair.Link) (impair.Link, e
 			links[&p.override] = p.linkAt(now - r.started)
 		}
 		for _, c := range clients {
-			if _, follows := links[&c.profile.override]; !follows || c.override != nil || c.profile.Timeline.PerClient {
+			if _, follows := links[&c.profile.override]; !follows || c.override != nil || c.wasReset || c.profile.Timeline.PerClient {
 				links[&c.override] = c.linkAt(now)
 			}
 		}
@@ -138,7 +138,7 @@ func (p *Proxy) ResetLink(name string) error {
 			p.override = nil
 		}
 		for _, c := range clients {
-			c.override = nil
+			c.override, c.wasReset = nil, c.profile.override != nil
 			c.rebindSteps = c.timelineRebinds(p.relay.network.Now())
 		}
 		return nil

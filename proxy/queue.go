@@ -20,7 +20,7 @@ type packet struct {
 	client       *client
 	dir          impair.Direction
 	arrived, due time.Duration
-	nextFree     *packet
+	next         *packet // among its flow's that are due, or in a free list
 }
 
 // cost is the memory that the packet takes.
@@ -75,12 +75,12 @@ func (q *queue) push(payload []byte, due time.Duration) *packet {
 	class := sizeClass(len(payload))
 	p := q.free[class]
 	if p != nil {
-		q.free[class] = p.nextFree
+		q.free[class] = p.next
 		q.spare -= p.cost()
 	} else {
 		p = &packet{payload: make([]byte, 0, smallestBuffer<<class)}
 	}
-	p.payload, p.due, p.nextFree = append(p.payload[:0], payload...), due, nil
+	p.payload, p.due, p.next = append(p.payload[:0], payload...), due, nil
 	q.held += p.cost()
 	q.shedSpares()
 
@@ -99,7 +99,7 @@ func (q *queue) push(payload []byte, due time.Duration) *packet {
 func (q *queue) shedSpares() {
 	for class := 0; class < bufferSizes && q.held+q.spare > q.limit; {
 		if p := q.free[class]; p != nil {
-			q.free[class] = p.nextFree
+			q.free[class] = p.next
 			q.spare -= p.cost()
 		} else {
 			class++
@@ -130,5 +130,5 @@ func (q *queue) recycle(p *packet) {
 	class := sizeClass(cap(p.payload))
 	q.held -= p.cost()
 	q.spare += p.cost()
-	p.client, p.nextFree, q.free[class] = nil, q.free[class], p
+	p.client, p.next, q.free[class] = nil, q.free[class], p
 }

@@ -11,12 +11,8 @@ import (
 	"github.com/disparity/disparity/proxy/internal/udp"
 )
 
-const (
-	// sweepEvery is how often idle sockets are closed and trouble is looked for.
-	sweepEvery = time.Second
-	// releaseBurst is how many overdue packets leave before the sockets get their turn to be read.
-	releaseBurst = 64
-)
+// sweepEvery is how often idle sockets are closed and trouble is looked for.
+const sweepEvery = time.Second
 
 // A relay is the proxy's state machine. It does what its network tells it of,
 // at the times that the network gives, so tests run it on a virtual one.
@@ -38,7 +34,8 @@ type relay struct {
 	dormant  list.List // of *client without, longest idle first
 	ownAddrs addrSet   // of the sockets towards servers
 
-	queue      queue
+	queue queue
+	releasing
 	unassigned [2]counters // by direction: of no known client, or of one long forgotten
 	lateness   histogram
 
@@ -105,42 +102,6 @@ func (r *relay) log(arrived time.Duration, dir impair.Direction, p probe.Packet)
 		p.Dir = logformat.Direction(dir.String())
 		r.config.Log.At(arrived).Packet(p)
 	}
-}
-
-// Advance releases the packets that are due.
-func (r *relay) Advance() (next, slack time.Duration) {
-	now := r.network.Now()
-	for range releaseBurst {
-		if r.queue.nextDue() > now {
-			break
-		}
-		r.release(r.queue.pop(), now)
-		now = r.network.Now()
-	}
-	if now >= r.nextSweep {
-		r.sweep(now)
-	}
-	return min(r.queue.nextDue(), r.nextSweep), r.slack
-}
-
-func (r *relay) release(p *packet, now time.Duration) {
-	c := p.client
-	if err := c.send(p.dir, p.payload, now); err != nil {
-		r.warnOfSend(c, p.dir, err)
-		r.drop(c, p.dir, len(p.payload), p.arrived, dropSend)
-	} else {
-		c.flows[p.dir].deliver(now - p.arrived)
-		r.lateness.add(now - p.due)
-		r.log(p.arrived, p.dir, probe.Packet{Client: c.name, Addr: c.addr, Bytes: len(p.payload), Delay: p.due - p.arrived, Late: now - p.due})
-	}
-	c.lastActive = now
-	r.recycle(p)
-}
-
-func (r *relay) recycle(p *packet) {
-	p.client.queuedBytes -= p.cost()
-	p.client.flows[p.dir].queued--
-	r.queue.recycle(p)
 }
 
 // sweep does the housekeeping. With no client it is not due again, so an idle proxy never wakes.

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"bytes"
 	"net/netip"
 	"time"
 
@@ -45,13 +44,13 @@ func (u *upstream) close() {
 	u.socket.Close()
 }
 
-func (u *upstream) send(payload []byte, now time.Duration) error {
+// willSend notes that the server owes an answer.
+func (u *upstream) willSend(payload []byte, now time.Duration) {
 	rt := u.client.listener.route
 	rt.firstSent, u.unansweredSince = min(rt.firstSent, now), min(u.unansweredSince, now)
 	if !u.answered && len(rt.targets) > 1 {
-		u.unconfirmed = bytes.Clone(payload)
+		u.unconfirmed = append(u.unconfirmed[:0], payload...)
 	}
-	return u.socket.Send(payload, nil)
 }
 
 func (u *upstream) isIgnored(now time.Duration) bool { return now-u.unansweredSince >= replyPatience }
@@ -63,7 +62,7 @@ func (u *upstream) Receive(d *udp.Datagram) {
 		u.answered, u.unconfirmed, c.listener.route.heardServer = true, nil, true
 		c.listener.route.prefer(u.target)
 	}
-	u.unansweredSince = udp.Never
+	u.unansweredSince, c.refusals = udp.Never, 0
 	if d.Arrived >= u.retiredAt {
 		c.flows[impair.Down].count(len(d.Payload))
 		c.relay().drop(c, impair.Down, len(d.Payload), d.Arrived, dropRebind)
@@ -72,17 +71,20 @@ func (u *upstream) Receive(d *udp.Datagram) {
 	c.relay().admit(c, impair.Down, d.Payload, d.Arrived)
 }
 
-// Refused tries the server's next address, if its name has several. A server
-// that was reached here and is restarting must find its clients where they were.
+// Refused tries the server's next address, if its name has several, unless the
+// server answered here a moment ago and may only be restarting.
 func (u *upstream) Refused() {
 	c := u.client
 	rt, now := c.listener.route, c.relay().network.Now()
+	if u != c.upstream {
+		return
+	}
 	next := rt.after(u.target)
-	switch {
-	case u != c.upstream:
-	case next == u.target || u.answered && !u.isIgnored(now):
+	stay := next == u.target || u.answered && !u.isIgnored(now)
+	if c.refusals++; stay || c.refusals >= len(rt.targets) {
 		c.relay().warnOfAbsentServer(rt)
-	case c.redial(next, now) && u.unconfirmed != nil:
+	}
+	if !stay && c.redial(next, now) && u.unconfirmed != nil {
 		_ = c.upstream.socket.Send(u.unconfirmed, nil) // a second chance for a packet that is already counted
 	}
 }
@@ -122,6 +124,5 @@ func (c *client) redial(target netip.AddrPort, now time.Duration) bool {
 	}
 	c.retired, c.upstream.retiredAt = c.upstream, now
 	c.attach(fresh, now)
-	c.rebinds++
 	return true
 }

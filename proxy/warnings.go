@@ -103,7 +103,8 @@ func (r *relay) eachCondition(now time.Duration, holds func(trouble, string)) {
 		holds(trouble{kind: "kernel"}, fmt.Sprintf("the kernel dropped %d packets before the proxy could read them, on top of any loss asked for: lower the load, or free a core", overflowed))
 	}
 
-	if p99, worst := r.lateness.percentile(0.99), r.lateness.longest; p99 > lateForMany || worst > lateForOne {
+	p99, worst := r.lateness.percentile(0.99), r.lateness.longest
+	if r.lateness.total >= 100 && p99 > lateForMany || r.lateness.percentile(0.5) > lateForMany || worst > lateForOne {
 		holds(trouble{kind: "late"}, fmt.Sprintf("the proxy itself ran late, adding %.1f ms to one packet in a hundred and %.1f ms at worst: the machine is too busy for exact delays",
 			milliseconds(p99), milliseconds(worst)))
 	}

@@ -34,8 +34,10 @@ func printBanner(w io.Writer, o *runOptions, config proxy.Config, p *proxy.Proxy
 	if api != nil {
 		fmt.Fprintf(&b, "Control API: http://%v\n", api.Addr())
 	}
-	if o.log != "" {
-		fmt.Fprintf(&b, "Packet log: %s\n", o.log)
+	if o.ntp != "" {
+		fmt.Fprintf(&b, "Packet log: %s, synced with %s\n", o.log, o.ntp)
+	} else if o.log != "" {
+		fmt.Fprintf(&b, "Packet log: %s, not synced: to line it up with the game's logs, give --ntp\n", o.log)
 	}
 	fmt.Fprintf(&b, "Seed %d. Ctrl-C stops and prints a summary.\n", config.Seed)
 	fmt.Fprint(w, b.String())

@@ -19,8 +19,8 @@ type api struct{ proxy *proxy.Proxy }
 
 func routes(p *proxy.Proxy) http.Handler {
 	a, mux := api{p}, http.NewServeMux()
+	mux.HandleFunc("GET /v1/stats", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, p.Stats()) })
 	for pattern, answer := range map[string]func(*http.Request) (any, error){
-		"GET /v1/stats":                  func(*http.Request) (any, error) { return p.Stats(), nil },
 		"GET /v1/links":                  func(*http.Request) (any, error) { return a.links(proxy.All) },
 		"GET /v1/links/{name}":           a.after(func(*http.Request, string) error { return nil }),
 		"PUT /v1/links/{name}":           a.after(a.change),

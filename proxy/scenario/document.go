@@ -156,5 +156,3 @@ func (v value) require(f fields, key string) error {
 	}
 	return nil
 }
-
-func asText(text string) (string, error) { return text, nil }

@@ -16,6 +16,9 @@ import (
 // HasFastPath says whether [NewFastest] differs from [NewPortable].
 const HasFastPath = true
 
+// The loop is behind when a release is overdue by this much.
+const behindAfter = 200 * time.Microsecond
+
 // fast serves every socket from one loop. Three things make it punctual and cheap:
 //
 //   - The kernel stamps each arrival, so a datagram that is to be delayed need not
@@ -30,7 +33,7 @@ type fast struct {
 	alarm   alarm
 
 	sockets []*fastSocket // by descriptor
-	events  [256]unix.EpollEvent
+	events  [1024]unix.EpollEvent
 	batch   *batch
 	wall    wallClock
 
@@ -109,26 +112,45 @@ func (n *fast) timeToPoll() bool {
 	return unread >= n.slack || unread >= n.slack/4 && n.next-now > roomToRead
 }
 
-// poll reads one batch from each socket that has any, so that none can starve the others.
+// poll reads from each socket that has anything. When the loop is behind, reading
+// goes first: a packet that waits in the queue is only late, but one that waits
+// in the kernel may be lost.
 func (n *fast) poll() {
 	began := n.Now()
 	count, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(n.epoll), uintptr(unsafe.Pointer(&n.events)), uintptr(len(n.events)), 0, 0, 0)
 	if errno != 0 {
 		return
 	}
-	drained := int(count) < len(n.events)
+	drained, behind := int(count) < len(n.events), began-n.next > behindAfter
 	if count > 0 {
 		n.wall.compare(n.Clock)
 	}
 	for _, event := range n.events[:count] {
 		if s := n.sockets[event.Fd]; s != nil {
-			drained = s.read() && drained
-			n.next, n.slack = n.handler.Advance()
+			drained = n.read(s, behind) && drained
 		}
+	}
+	if behind {
+		n.next, n.slack = n.handler.Advance()
 	}
 	if drained {
 		n.polledAt = began
 	}
+}
+
+// read takes a socket's turn, which is bounded so that a flood cannot starve the others.
+func (n *fast) read(s *fastSocket, behind bool) (drained bool) {
+	batches := 4
+	if !s.dialled { // it serves all clients
+		batches = 64
+	}
+	for ; batches > 0 && !drained && !s.closed; batches-- {
+		drained = s.read()
+		if !behind {
+			n.next, n.slack = n.handler.Advance()
+		}
+	}
+	return drained
 }
 
 // wait returns when there is something to do, and says whether that is to read.

@@ -17,6 +17,9 @@ const Never = time.Duration(math.MaxInt64)
 // BufferSize is what every socket asks of the kernel, each way.
 const BufferSize = 4 << 20
 
+// LongestRun is the most that [Socket.SendRun] sends.
+const LongestRun = 48
+
 // maxDatagram holds the longest UDP payload over IPv4 or IPv6.
 const maxDatagram = 1 << 16
 
@@ -75,6 +78,8 @@ type Socket interface {
 	// Send sends to a peer, or on a dialled socket, with nil, to the target. It may
 	// call the receiver's Refused, and still sends the payload.
 	Send(payload []byte, to *Peer) error
+	// SendRun sends several of the first payloads in one step, if it can, and returns how many.
+	SendRun(payloads [][]byte, to *Peer) int
 	Addr() netip.AddrPort
 	// Buffer returns the size of receive buffer that the kernel granted.
 	Buffer() int

@@ -14,8 +14,9 @@ import (
 // A fastSocket uses raw system calls, which never block here and spare the runtime's bookkeeping.
 type fastSocket struct {
 	endpoint
-	network *fast
-	fd      int
+	network  *fast
+	fd       int
+	segments bool // it can send runs
 }
 
 func (n *fast) Listen(addr netip.AddrPort, r Receiver) (Socket, error) {
@@ -50,7 +51,7 @@ func (n *fast) adopt(conn *net.UDPConn, e endpoint, err error) (Socket, error) {
 	for len(n.sockets) <= s.fd {
 		n.sockets = append(n.sockets, nil)
 	}
-	n.sockets[s.fd] = s
+	n.sockets[s.fd], s.segments = s, canSegment(s.fd)
 	return s, nil
 }
 
