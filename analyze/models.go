@@ -137,7 +137,7 @@ func (s *study) verdict(v model.Verdict) Verdict {
 	switch {
 	case v.Outcome == model.Closer:
 		verdict.Finding = "closer"
-	case v.Outcome == model.Farther:
+	case v.Outcome == model.Further:
 		verdict.Finding = "further"
 	case v.Outcome == model.Same:
 		verdict.Finding = "same"

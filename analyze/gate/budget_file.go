@@ -64,6 +64,10 @@ func readDocument(r io.Reader) (*yaml.Node, error) {
 func syntaxError(err error, text []byte) error {
 	hint := ""
 	switch {
+	case bytes.Contains(text, []byte("```")):
+		hint = " (take out the lines of backticks)"
+	case bytes.Contains(text, []byte("\u00a0")):
+		hint = " (it holds a no-break space, as text from a web page may: retype the spaces)"
 	case bytes.Contains(text, []byte("\n\t")):
 		hint = " (indent with spaces, not tabs)"
 	case bytes.Contains(text, []byte(" *")) || bytes.Contains(text, []byte("[*")):

@@ -68,6 +68,7 @@ func TestBudgetMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"version: 1", "color: red\nversion: 2", "b.yaml:3: \"version\" 2 is newer than this program"},
 		{"    view: own", "\tview: own", "spaces, not tabs"},
 		{`"buffered*"`, "*buffer", "needs quotes"},
+		{"unit: m", "unit:\u00a0m", "no-break space"},
 		{"limits:", "---\nlimits:", "a second document"},
 		{version1(t), "# nothing\n", "it is empty"},
 		{version1(t), "p95=0.5", "b.yaml:1: expected `key: value` pairs"},

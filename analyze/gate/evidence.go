@@ -99,7 +99,12 @@ func (e Evidence) absentClients(present map[string]float64) []string {
 }
 
 func (e Evidence) brokenLogs(session analyze.Session, seconds map[string]float64) []string {
-	serverEnded := slices.ContainsFunc(session.Nodes, func(n analyze.Node) bool { return n.Role == "server" && n.Ended })
+	// Logs need no end record, and players may come late, so only both together suggest a crash.
+	othersEnded := slices.ContainsFunc(session.Nodes, func(n analyze.Node) bool { return n.Role != "proxy" && n.Ended })
+	enough := session.DurationS / 2
+	for _, joined := range seconds {
+		enough = max(enough, 0.75*joined)
+	}
 	var reasons []string
 	for _, node := range session.Nodes {
 		lost := float64(node.Dropped) + float64(node.SkippedLines)
@@ -112,7 +117,7 @@ func (e Evidence) brokenLogs(session analyze.Session, seconds map[string]float64
 		case float64(node.Logged) < e.MinCoverage*(float64(node.Logged)+lost):
 			reasons = append(reasons, fmt.Sprintf("the log of %s has %s samples, and lost %s records that were dropped or damaged",
 				node.Name, plain.Count(node.Logged), plain.Count(int(lost))))
-		case node.Role == "client" && serverEnded && !node.Ended && joined < session.DurationS/2:
+		case node.Role == "client" && othersEnded && !node.Ended && joined < enough:
 			reasons = append(reasons, fmt.Sprintf("the log of %s covers %.1f s of %.1f s and has no end record, so the client may have crashed",
 				node.Name, joined, session.DurationS))
 		}

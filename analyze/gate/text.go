@@ -187,7 +187,11 @@ func (r *Report) layOutChanges(l *layout) {
 		if c.Method != c.MethodAfter && !slices.Contains(renames, c.methods()) {
 			renames = append(renames, c.methods())
 		}
-		c.Method = c.MethodAfter
+		// The old name is the shorter, but it may have several successors.
+		if c.Method != c.MethodAfter && slices.ContainsFunc(changes, func(other Change) bool { return other.Method == c.Method && other.MethodAfter != c.MethodAfter }) {
+			c.Method = c.MethodAfter
+		}
+		c.MethodAfter = c.Method
 		m, _ := findMeasure(c.Measure) // it came from a measure
 		if !severalPools {
 			c.Pool = ""

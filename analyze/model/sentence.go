@@ -32,7 +32,7 @@ func withUnit(value, unit string) string { return strings.TrimSpace(value + " " 
 
 // verdictSentence words a verdict that has an interval, one of tested comparisons.
 func verdictSentence(v *Verdict, unit string, tested int) string {
-	direction, sign := Farther, 1.0
+	direction, sign := Further, 1.0
 	if v.Difference.Value < 0 {
 		direction, sign = Closer, -1
 	}

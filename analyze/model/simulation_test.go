@@ -14,7 +14,7 @@ var trials = flag.Int("trials", 150, "simulated games for each design")
 
 func covers(e model.Estimate, truth float64) bool { return e.CI[0] <= truth && truth <= e.CI[1] }
 
-func decided(v model.Verdict) bool { return v.Outcome == model.Closer || v.Outcome == model.Farther }
+func decided(v model.Verdict) bool { return v.Outcome == model.Closer || v.Outcome == model.Further }
 
 // No method differs and acceleration does nothing, so every finding is false.
 func TestFalsePositivesStayUnderTenPercent(t *testing.T) {
@@ -70,7 +70,7 @@ func TestTenSecondsDecideLargeDifferences(t *testing.T) {
 		for _, v := range analyze(t, g.table(seed), model.Options{Unit: "m"}).Verdicts {
 			switch {
 			case v.Against != "m0":
-			case v.Method == "m1" && v.Outcome == model.Closer, v.Method == "m2" && v.Outcome == model.Farther:
+			case v.Method == "m1" && v.Outcome == model.Closer, v.Method == "m2" && v.Outcome == model.Further:
 				found++
 				if covers(v.Difference, map[string]float64{"m1": -0.3, "m2": 0.3}[v.Method]) {
 					covered++

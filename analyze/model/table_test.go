@@ -120,7 +120,7 @@ func TestVerdictsAgreeWithATTestAndHolm(t *testing.T) {
 	near(t, "high", verdicts[0].Difference.CI[1], -0.06326213, 1e-6)
 	near(t, "p of near", *verdicts[0].P, 0.04137174, 1e-6)
 	near(t, "p of far", *verdicts[1].P, 0.00061121, 1e-6)
-	if want := "`far` is 3.1 cm farther than `base`, 95% interval 1.9 to 4.3"; verdicts[1].Text != want || verdicts[1].DF != 9 {
+	if want := "`far` is 3.1 cm further than `base`, 95% interval 1.9 to 4.3"; verdicts[1].Text != want || verdicts[1].DF != 9 {
 		t.Errorf("got %+v, want %q", verdicts[1], want)
 	}
 }

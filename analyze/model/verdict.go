@@ -16,7 +16,7 @@ type Outcome string
 // The outcomes of a comparison.
 const (
 	Closer  Outcome = "closer"
-	Farther Outcome = "farther"
+	Further Outcome = "further"
 	// Same means that the two methods' disparities agree to rounding.
 	Same Outcome = "same"
 	// Undecided means that there is too little evidence, or none that can be used.
@@ -70,7 +70,7 @@ func (r *Result) judge(j *jackknife, ranking []int, unit string) {
 			continue
 		}
 		if *v.P < significance && v.Difference.excludesZero() {
-			v.Outcome = Farther
+			v.Outcome = Further
 			if v.Difference.Value < 0 {
 				v.Outcome = Closer
 			}
