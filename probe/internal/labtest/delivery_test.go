@@ -92,6 +92,9 @@ func TestTheHubIsKilledInTheMiddleOfAnUpload(t *testing.T) {
 	link.target.Store("")
 	hub.Kill()
 	wantLogs(t, dir, 0)
+	if analysis := start(t, "disparity analyze", dir); analysis.Status() != 2 || !strings.Contains(analysis.Output(), "no files") {
+		t.Errorf("the analysis found the part: %s", analysis.Output())
+	}
 
 	link.stalling.Store(false)
 	link.target.Store(startHub(t, dir).address)
