@@ -15,8 +15,11 @@ import (
 )
 
 const (
-	backlog      = 512     // datagrams read but not yet handled
+	backlog      = 4096    // datagrams read but not yet handled
 	socketBuffer = 1 << 20 // bytes
+
+	hitch           = 50 * time.Millisecond // waking this late means that the whole process stood still
+	readerHeadStart = 2 * time.Millisecond
 )
 
 // Sender returns the game.Send for a node that will run on conn.
@@ -66,6 +69,9 @@ func Run(ctx context.Context, node game.Node, conn *net.UDPConn, local clock.Clo
 		case p := <-r.full:
 			receive(p)
 		case <-timer.C:
+		}
+		if local.Now()-wake > hitch {
+			time.Sleep(readerHeadStart) // the reader was stalled too, and the socket is full of news
 		}
 		for range len(r.full) { // what has arrived comes before what is due
 			receive(<-r.full)

@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"slices"
 )
 
 const (
@@ -156,6 +157,8 @@ func count[T any](c *Codec, list *[]T, most int) {
 	number(c, &n, 1)
 	if c.reading {
 		c.require(int(n) <= most)
-		*list = append((*list)[:0], make([]T, min(int(n), most))...)
+		length := min(int(n), most)
+		*list = slices.Grow((*list)[:0], length)[:length]
+		clear(*list)
 	}
 }

@@ -20,11 +20,14 @@ export class Arena {
   /** @type {Point} */
   #centre = [0, 0];
   #pixelsPerMetre = 1;
+  /** @type {Point} The canvas's middle, in CSS pixels. */
+  #middle = [0, 0];
+  /** @type {Record<string, string>} */
+  #colours = {};
 
   #canvas;
   #pen;
   #setup;
-  #style = getComputedStyle(document.documentElement);
 
   /** @param {HTMLCanvasElement} canvas @param {Setup} setup */
   constructor(canvas, setup) {
@@ -45,8 +48,8 @@ export class Arena {
   /** @param {MouseEvent} event @returns {Point} */
   pointAt(event) {
     return [
-      this.#centre[0] + (event.offsetX - this.#canvas.clientWidth / 2) / this.#pixelsPerMetre,
-      this.#centre[1] - (event.offsetY - this.#canvas.clientHeight / 2) / this.#pixelsPerMetre,
+      this.#centre[0] + (event.offsetX - this.#middle[0]) / this.#pixelsPerMetre,
+      this.#centre[1] - (event.offsetY - this.#middle[1]) / this.#pixelsPerMetre,
     ];
   }
 
@@ -72,6 +75,7 @@ export class Arena {
     if (this.#canvas.width !== width || this.#canvas.height !== height) Object.assign(this.#canvas, { width, height });
     this.#pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.#pen.clearRect(0, 0, clientWidth, clientHeight);
+    this.#middle = [clientWidth / 2, clientHeight / 2];
     this.#centre = this.zoomed ? this.self : [0, 0];
     this.#pixelsPerMetre = Math.min(clientWidth, clientHeight) / (this.zoomed ? CLOSE_VIEW_METRES : 2 * this.#setup.halfWidth + 1);
   }
@@ -146,8 +150,8 @@ export class Arena {
   /** @param {Point} point @returns {Point} CSS pixels from the canvas's top left. */
   #screen([east, north]) {
     return [
-      this.#canvas.clientWidth / 2 + (east - this.#centre[0]) * this.#pixelsPerMetre,
-      this.#canvas.clientHeight / 2 - (north - this.#centre[1]) * this.#pixelsPerMetre,
+      this.#middle[0] + (east - this.#centre[0]) * this.#pixelsPerMetre,
+      this.#middle[1] - (north - this.#centre[1]) * this.#pixelsPerMetre,
     ];
   }
 
@@ -158,6 +162,6 @@ export class Arena {
 
   /** @param {string} name A variable of the style sheet. @returns {string} */
   #colour(name) {
-    return this.#style.getPropertyValue(`--${name}`);
+    return (this.#colours[name] ??= getComputedStyle(this.#canvas).getPropertyValue(`--${name}`));
   }
 }
