@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,26 +31,7 @@ func TestFalsePositivesStayUnderTenPercent(t *testing.T) {
 			t.Parallel()
 			g := smallGame()
 			adjust(&g)
-			var naive, verdicts, acceleration, slopeMissed float64
-			share := 100 / float64(*trials)
-			for seed := range uint64(*trials) {
-				result := analyze(t, g.table(seed), model.Options{})
-				if result.Fits[0].Fixed[2].P < 0.05 {
-					naive += share
-				}
-				for _, v := range result.Verdicts {
-					if decided(v) {
-						verdicts += share
-						break
-					}
-				}
-				if result.Acceleration.Clear {
-					acceleration += share
-				}
-				if !covers(result.Velocity.Estimate, 0.1) {
-					slopeMissed += share
-				}
-			}
+			naive, verdicts, acceleration, slopeMissed := falseFindings(t, g)
 			t.Logf("false: the model's p %.1f%%, any verdict %.1f%%, acceleration %.1f%%, velocity's interval %.1f%%", naive, verdicts, acceleration, slopeMissed)
 			if naive < 50 {
 				t.Error("the simulation is too easy: it does not fool the model's own p value")
@@ -59,6 +41,24 @@ func TestFalsePositivesStayUnderTenPercent(t *testing.T) {
 			}
 		})
 	}
+}
+
+// falseFindings returns percentages of the simulated games.
+func falseFindings(t *testing.T, g game) (naive, verdicts, acceleration, slopeMissed float64) {
+	t.Helper()
+	count := func(percent *float64, found bool) {
+		if found {
+			*percent += 100 / float64(*trials)
+		}
+	}
+	for seed := range uint64(*trials) {
+		result := analyze(t, g.table(seed), model.Options{})
+		count(&naive, result.Fits[0].Fixed[2].P < 0.05)
+		count(&verdicts, slices.ContainsFunc(result.Verdicts, decided))
+		count(&acceleration, result.Acceleration.Clear)
+		count(&slopeMissed, !covers(result.Velocity.Estimate, 0.1))
+	}
+	return naive, verdicts, acceleration, slopeMissed
 }
 
 func TestTenSecondsDecideLargeDifferences(t *testing.T) {
