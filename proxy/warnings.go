@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -66,7 +67,11 @@ func (r *relay) warnOfQueueLimit() {
 }
 
 func (r *relay) warnOfRefusedClient(why error) {
-	r.warn(trouble{kind: "refused"}, "a new client was refused: %v", why)
+	t := trouble{kind: "refused"}
+	if errors.Is(why, errLoop) {
+		t.kind = "loop"
+	}
+	r.warn(t, "a new client was refused: %v", why)
 }
 
 func (r *relay) warnOfSend(c *client, dir impair.Direction, err error) {

@@ -36,10 +36,13 @@ func newScreen(c *cli.Context) *screen {
 func (s *screen) warn(message string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.drawLocked(nil)
+	if s.drawn > 0 {
+		s.drawLocked(nil)
+	}
 	command.Warn(s.command, "%s", message)
 }
 
+// erase takes away the table, and the echo of Ctrl-C.
 func (s *screen) erase() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -48,7 +51,7 @@ func (s *screen) erase() {
 
 // drawLocked replaces the table in one write, so that it does not flicker.
 func (s *screen) drawLocked(lines []string) {
-	if s.drawn == 0 && len(lines) == 0 {
+	if s.terminal == nil {
 		return
 	}
 	var b strings.Builder

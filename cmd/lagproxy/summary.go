@@ -42,7 +42,7 @@ func summary(stats proxy.Stats) string {
 	}
 	var rows [][]string
 	add := func(name, addr string, up, down proxy.FlowStats) {
-		rows = append(rows, summaryRow(name, addr, "up", up), summaryRow("", "", "down", down))
+		rows = append(rows, summaryRow(name, "up", up), summaryRow(addr, "down", down))
 	}
 	for _, c := range stats.Clients {
 		add(c.Name, c.Addr, c.Up, c.Down)
@@ -52,7 +52,7 @@ func summary(stats proxy.Stats) string {
 	}
 
 	var b strings.Builder
-	b.WriteString(table("lllrrrrl", []string{"client", "address", "dir", "packets", "delivered", "mean delay", "min-max ms", "dropped, and other harm"}, rows))
+	b.WriteString(table("llrrrrl", []string{"client", "dir", "packets", "delivered", "delay ms", "min-max", "dropped, harmed"}, rows))
 	fmt.Fprintf(&b, "%s in %.1f s. Dropped:\n", plural(stats.Up.Packets+stats.Down.Packets, "packet"), stats.UptimeSeconds)
 	for _, group := range dropGroups {
 		fmt.Fprintf(&b, "  %-29s%s\n", group.title, group.total(stats))
@@ -63,10 +63,10 @@ func summary(stats proxy.Stats) string {
 	return b.String()
 }
 
-func summaryRow(name, addr, dir string, f proxy.FlowStats) []string {
+func summaryRow(who, dir string, f proxy.FlowStats) []string {
 	mean, span := "-", "-"
 	if d := f.Delay; d != nil {
-		mean, span = fmt.Sprintf("%.2f ms", d.Mean), fmt.Sprintf("%.1f-%.1f", d.Min, d.Max)
+		mean, span = fmt.Sprintf("%.2f", d.Mean), fmt.Sprintf("%.1f-%.1f", d.Min, d.Max)
 	}
 	harm := drops(f)
 	for _, other := range []struct {
@@ -77,7 +77,7 @@ func summaryRow(name, addr, dir string, f proxy.FlowStats) []string {
 			harm = append(harm, fmt.Sprintf("%s %d", other.name, other.count))
 		}
 	}
-	return []string{name, addr, dir, fmt.Sprint(f.Packets), fmt.Sprint(f.Delivered), mean, span, strings.Join(harm, ", ")}
+	return []string{who, dir, fmt.Sprint(f.Packets), fmt.Sprint(f.Delivered), mean, span, strings.Join(harm, "\n")}
 }
 
 // drops lists a flow's losses by cause. Packets that were on their way at the end are not the network's doing.

@@ -14,7 +14,7 @@ import (
 )
 
 // A value is a part of a YAML document that knows where it stands, for errors.
-// An absent or null value has no node, and reads as empty.
+// An absent value has no node, and reads as empty.
 type value struct {
 	node *yaml.Node
 	file string
@@ -36,7 +36,7 @@ func parseDocument(file string, text []byte) (value, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return value{}, fmt.Errorf("%s is not valid YAML: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+			return value{}, fmt.Errorf("%s is not valid YAML: %s%s", file, strings.TrimPrefix(err.Error(), "yaml: "), invisibleCause(text))
 		}
 		next := value{file: file}.child("scenario", document.Content[0].Line, document.Content[0])
 		if next.node != nil && root.node != nil {
@@ -46,6 +46,19 @@ func parseDocument(file string, text []byte) (value, error) {
 			root = next
 		}
 	}
+}
+
+// invisibleCause points out a character that breaks YAML and looks like a space.
+func invisibleCause(text []byte) string {
+	for i, line := range strings.Split(string(text), "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf(" (line %d is indented with a tab: use spaces)", i+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf(" (line %d has a no-break space: use a plain one)", i+1)
+		}
+	}
+	return ""
 }
 
 func (v value) child(key string, line int, node *yaml.Node) value {
@@ -87,6 +100,8 @@ func (v value) mergedMapping(known []string, merges *int) (fields, error) {
 			return nil, field.errorf("no such key%s", linkspec.Suggest(field.key, known))
 		case repeated:
 			return nil, field.errorf("it is already given on line %d", own[field.key].line)
+		case !field.present():
+			return nil, field.errorf("it has no value: give one, or leave the key out")
 		default:
 			own[field.key] = field
 		}
@@ -124,10 +139,7 @@ func (v value) items() []value {
 }
 
 func (v value) text() (string, error) {
-	switch {
-	case !v.present():
-		return "", v.errorf("it has no value")
-	case !v.is(yaml.ScalarNode):
+	if !v.is(yaml.ScalarNode) {
 		return "", v.errorf("expected one value, not a list or more keys (an IPv6 address needs quotes)")
 	}
 	return strings.TrimSpace(v.node.Value), nil

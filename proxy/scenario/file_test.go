@@ -74,6 +74,7 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                          "s.yaml is empty",
 		"link: {":                                   "s.yaml is not valid YAML",
+		"link:\n\tloss: 1%":                         "s.yaml is not valid YAML: line 2: found character that cannot start any token (line 2 is indented with a tab",
 		"- 1":                                       "s.yaml:1: scenario: expected keys",
 		"seed: 1\nclinets: []":                      "s.yaml:2: clinets: no such key: did you mean clients?",
 		"link:\n  loss: 1%\n  jiter: 5ms":           "s.yaml:3: jiter: no such key: did you mean jitter?",
