@@ -116,14 +116,14 @@ func (f *experimentFlags) play(c *cli.Context, plan *experiment.Experiment) (*ex
 }
 
 func (f *experimentFlags) write(c *cli.Context, result *experiment.Result) error {
-	printed, _ := result.Page(f.format == "markdown")
+	printed, _ := result.Page(f.format)
 	if err := f.printAs(c, printed, result, result.Rows()); err != nil {
 		return err
 	}
 	for _, warning := range result.Warnings {
 		command.Warn(c, "%s", page.Line(warning))
 	}
-	report, charts := result.Page(true)
+	report, charts := result.Page("html")
 	if f.plots != "" {
 		for i, chart := range charts {
 			var svg bytes.Buffer

@@ -50,9 +50,7 @@ func (g grid) against(x *measure) []page.Chart {
 		for column, l := range g.across().levels {
 			c := g.cell(column, facet)
 			p := point(valueOf(c.figure(x, method)), c.figure(g.measure, method))
-			if method == g.methods[0] {
-				p.Label = l.name
-			}
+			p.Label = l.name
 			s.Points = append(s.Points, p)
 		}
 		return s
@@ -123,6 +121,20 @@ func (g grid) facetName(facet int) string {
 		levels[i] = axes[i] + "=" + levels[i]
 	}
 	return strings.Join(levels, " ")
+}
+
+// spansDecades reports whether a linear scale would flatten a chart's lower lines.
+func spansDecades(chart page.Chart) bool {
+	const widestLinear = 50
+	low, high := math.Inf(1), 0.0
+	for _, s := range chart.Series {
+		for _, p := range s.Points {
+			if !math.IsNaN(p.Y) {
+				low, high = min(low, p.Y), max(high, p.Y)
+			}
+		}
+	}
+	return low > 0 && high > widestLinear*low
 }
 
 func valueOf(f *model.Estimate) float64 {

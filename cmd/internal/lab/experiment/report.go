@@ -13,8 +13,8 @@ import (
 	"github.com/disparity/disparity/analyze/report/page"
 )
 
-// Page returns the report and its charts. A terminal has the warnings on another stream already.
-func (r *Result) Page(withWarnings bool) (*page.Page, []page.Chart) {
+// Page returns the report, to be written as text, markdown or html, and its charts.
+func (r *Result) Page(format string) (*page.Page, []page.Chart) {
 	p := page.New("Experiment: "+r.Experiment, r.method())
 	if r.Question != "" {
 		p.Paragraph(r.Question)
@@ -22,19 +22,25 @@ func (r *Result) Page(withWarnings bool) (*page.Page, []page.Chart) {
 	if findings := r.findings(); len(findings) > 0 {
 		p.Findings(findings...)
 	}
-	if withWarnings && len(r.Warnings) > 0 {
+	if format != "text" && len(r.Warnings) > 0 { // a terminal has them on stderr
 		p.Warnings(r.Warnings...)
 	}
 
 	var all []page.Chart
 	for _, v := range r.plan.views {
 		for _, g := range r.grids(v.y) {
-			charts := g.curves()
-			if v.x != nil {
-				charts = g.against(v.x)
-			} else {
+			var charts []page.Chart
+			switch {
+			case v.x == nil:
 				p.Heading(g.title())
 				g.addTables(p)
+				charts = g.curves()
+			case format == "html": // it has no table, and only HTML shows charts
+				p.Heading(g.title() + ", against: " + v.x.title)
+				charts = g.against(v.x)
+			}
+			for i := range charts {
+				charts[i].Y.Log = spansDecades(charts[i])
 			}
 			p.Charts(charts...)
 			all = append(all, charts...)

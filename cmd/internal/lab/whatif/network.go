@@ -25,6 +25,7 @@ const (
 type viewer struct {
 	name     string
 	from, to time.Duration // when it is there to watch
+	frame    time.Duration // it draws, and sends its input, this often
 
 	link     impair.Link
 	seed     uint64
@@ -63,37 +64,60 @@ func loggedViewers(m *motion, packets []analyze.PacketSeries) []viewer {
 	return viewers
 }
 
-// A delivery is one snapshot that reached a viewer.
+// A delivery is one packet that got through.
 type delivery struct {
 	sent, arrived time.Duration
-	roundTrip     time.Duration // what the viewer measures by it; negative if nothing
+	roundTrip     time.Duration // what the viewer measures by a snapshot; negative if nothing
 }
 
 // deliveries returns, in order of arrival, what becomes of snapshots of size bytes.
 // It tells packetLog, which may be nil, of each.
 func (v *viewer) deliveries(times []time.Duration, size int, packetLog *probe.Probe) []delivery {
 	up, down := v.paths()
-	var all []delivery
+	var inputs, snapshots []delivery
+	for sent := v.from; sent <= v.to; sent += v.frame {
+		inputs = appendDelivered(inputs, sent, up(sent, inputSize))
+	}
+	sortByArrival(inputs)
+
+	var echoed *delivery // as in a real protocol, a snapshot times the newest input that the server has
 	for _, sent := range times {
 		if sent < v.from || sent > v.to {
 			continue
 		}
-		there, back := down(sent, size), up(sent, inputSize)
-		packetLog.At(sent).Packet(probe.Packet{Client: v.name, Dir: logformat.Down, Bytes: size, Delay: max(0, there.At-sent), Drop: string(there.Drop)})
-		if there.Drop != "" || there.Corrupted { // a game's checksum turns damage into loss
-			continue
+		for ; len(inputs) > 0 && inputs[0].arrived <= sent; inputs = inputs[1:] {
+			if echoed == nil || inputs[0].sent > echoed.sent {
+				echoed = &inputs[0]
+			}
 		}
-		d := delivery{sent: sent, arrived: there.At, roundTrip: -1}
-		if back.Drop == "" {
-			d.roundTrip = there.At - sent + back.At - sent
-		}
-		all = append(all, d)
-		if there.Duplicated {
-			all = append(all, delivery{sent: sent, arrived: there.CopyAt, roundTrip: -1})
+		fate, first := down(sent, size), len(snapshots)
+		packetLog.At(sent).Packet(probe.Packet{Client: v.name, Dir: logformat.Down, Bytes: size, Delay: max(0, fate.At-sent), Drop: string(fate.Drop)})
+		snapshots = appendDelivered(snapshots, sent, fate)
+		switch {
+		case len(snapshots) == first:
+		case echoed != nil:
+			snapshots[first].roundTrip = fate.At - sent + echoed.arrived - echoed.sent
+		case len(inputs) > 0: // a real client has timed its handshake by now
+			snapshots[first].roundTrip = fate.At - sent + inputs[0].arrived - inputs[0].sent
 		}
 	}
-	slices.SortStableFunc(all, func(a, b delivery) int { return cmp.Compare(a.arrived, b.arrived) })
+	sortByArrival(snapshots)
+	return snapshots
+}
+
+func appendDelivered(all []delivery, sent time.Duration, fate impair.Fate) []delivery {
+	if fate.Drop != "" || fate.Corrupted { // a game's checksum turns damage into loss
+		return all
+	}
+	all = append(all, delivery{sent, fate.At, -1})
+	if fate.Duplicated {
+		all = append(all, delivery{sent, fate.CopyAt, -1})
+	}
 	return all
+}
+
+func sortByArrival(all []delivery) {
+	slices.SortStableFunc(all, func(a, b delivery) int { return cmp.Compare(a.arrived, b.arrived) })
 }
 
 type path func(now time.Duration, size int) impair.Fate

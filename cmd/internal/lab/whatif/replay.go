@@ -20,7 +20,6 @@ type trial struct {
 type replayer struct {
 	motion  *motion
 	viewers []viewer
-	frame   time.Duration
 	header  probe.Header // the server's; all logs are on its clock
 }
 
@@ -84,7 +83,7 @@ func (r *replayer) logPackets(p *probe.Probe, t trial) {
 func (r *replayer) watch(p *probe.Probe, v *viewer, t trial) {
 	feeds := r.feeds(v, t)
 	truth := make([]*netcode.State, len(r.motion.entities))
-	for now := v.from + r.frame; now <= v.to; now += r.frame {
+	for now := v.from + v.frame; now <= v.to; now += v.frame {
 		for i := range truth {
 			truth[i] = r.motion.entities[i].at(now)
 		}

@@ -107,11 +107,17 @@ func newReplayer(recording *analyze.Recording, c Config) (r *replayer, network s
 	case c.Link == nil && len(recording.Packets) == 0:
 		return nil, "", errors.New("no network is given: add --preset wifi-bad, or flags such as --rtt 80ms, or --packets with a proxy's log")
 	}
-	r = &replayer{motion: m, frame: seconds(1 / c.FrameRate)}
+	r = &replayer{motion: m}
 	if c.Link != nil {
 		r.viewers, network = modelledViewers(m, *c.Link, c.Seed), scenario.Describe(*c.Link)
 	} else if r.viewers, network = loggedViewers(m, recording.Packets), "as logged"; len(r.viewers) == 0 {
 		return nil, "", errors.New("the proxy's log has no second of packets to a client while the server logged: check that both are of one run and synced")
+	}
+	for i := range r.viewers {
+		r.viewers[i].frame = seconds(1 / c.FrameRate)
+	}
+	if !slices.ContainsFunc(r.viewers, func(v viewer) bool { return len(v.deliveries(m.ticks, m.snapshotSize(0), nil)) > 0 }) {
+		return nil, "", fmt.Errorf("no snapshot of %d bytes gets through the network %s: give a better one", m.snapshotSize(0), network)
 	}
 
 	labels := map[string]string{}
@@ -138,7 +144,7 @@ func (m *motion) snapshotEvery(rate float64) (int, error) {
 func (r *replayer) samplesPerMethod() int {
 	var frames time.Duration
 	for _, v := range r.viewers {
-		frames += (v.to - v.from) / r.frame
+		frames += (v.to - v.from) / v.frame
 	}
 	return max(1, int(frames)*r.motion.usualCrowd())
 }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/disparity/disparity/cmd/internal/lab/whatif"
+)
+
+// circlingCSV is another game's server log: no header line, no velocities, 20 Hz.
+func circlingCSV(t *testing.T, seconds int) string {
+	t.Helper()
+	text := "t_ms,entity,x,y\n"
+	for ms := 0; ms <= 1000*seconds; ms += 50 {
+		text += fmt.Sprintf("%d,kart,%.4f,%.4f\n", ms, 10*math.Cos(float64(ms)/1000), 10*math.Sin(float64(ms)/1000))
+	}
+	path := filepath.Join(t.TempDir(), "race.csv")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestWhatifAdvisesOnAnotherGamesLog(t *testing.T) {
+	args := []string{"whatif", circlingCSV(t, 7), "--rtt", "100ms", "--frame-rate", "20"}
+	var result whatif.Result
+	runJSON(t, &result, 0, append(args, "--max", "lag=60ms")...)
+	best := result.Recommendation.Best
+	if len(result.Methods) != 13 || result.SnapshotRate != 20 || len(result.Sweep) < 100 || math.Abs(*best.LagMillis) > 60 || *best.Mean > 0.1 {
+		t.Errorf("%d methods at %v Hz, %d settings, the best %+v", len(result.Methods), result.SnapshotRate, len(result.Sweep), best)
+	}
+
+	stdout, _, status := run(t, append(args, "--max", "bytes=1")...)
+	for _, want := range []string{"No setting stays within bytes=1", "own entity is left out", "derived from earlier samples"} {
+		if status != 1 || !strings.Contains(stdout, want) {
+			t.Errorf("status %d, and no %q in\n%s", status, want, stdout)
+		}
+	}
+}
+
+func TestWhatifGivesNoAdviceOnAShortLog(t *testing.T) {
+	var result whatif.Result
+	runJSON(t, &result, 3, "whatif", circlingCSV(t, 2), "--preset", "lan", "--frame-rate", "20")
+	if result.Recommendation.Best != nil {
+		t.Errorf("it advises %+v", result.Recommendation.Best)
+	}
+}
+
+func TestWhatifRefusesWithTheCause(t *testing.T) {
+	log := circlingCSV(t, 7)
+	wantRefusals(t, map[string]string{
+		"whatif --preset lan":                           "name the server's log",
+		"whatif missing.jsonl --preset lan":             "missing.jsonl",
+		"whatif " + log:                                 "no network is given",
+		"whatif " + log + " --preset lan --max lag=120": "120ms",
+		"whatif " + log + " --preset lan --packets p":   "keep one",
+		"whatif " + log + " --loss 100%":                "no snapshot",
+	})
+}
