@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -122,6 +123,19 @@ func (r *Report) apply(rule Rule, groups []analyze.Row, evidence Evidence) error
 	return nil
 }
 
+// valueText shows the value with as many digits as it takes to see that it is over its limit.
+func (c RowCheck) valueText(m *measure, unit string) string {
+	if text := m.format(c.Value, unit); c.Value == nil || *c.Value <= c.Limit || text != m.format(&c.Limit, unit) {
+		return text
+	}
+	scale := 1.0
+	if m.dimension == share {
+		scale = 100
+	}
+	decimals := max(0, 1-int(math.Floor(math.Log10(scale*(*c.Value-c.Limit)))))
+	return strings.TrimSpace(fmt.Sprintf("%.*f %s", decimals, scale**c.Value, m.unit(unit)))
+}
+
 // judge decides a check on a row that holds enough evidence.
 func (c RowCheck) judge(m *measure, row *analyze.Row, unit string) (Outcome, string) {
 	if c.Value == nil && !moves(row) {
@@ -129,10 +143,7 @@ func (c RowCheck) judge(m *measure, row *analyze.Row, unit string) (Outcome, str
 	} else if c.Value == nil {
 		return NotEnoughEvidence, m.whyUnknown()
 	}
-	value, limit, bound := m.format(c.Value, unit), m.format(&c.Limit, unit), m.clockBound(row)
-	if value == limit && *c.Value != c.Limit {
-		value, limit = fmt.Sprint(*c.Value), fmt.Sprint(c.Limit)
-	}
+	value, limit, bound := c.valueText(m, unit), m.format(&c.Limit, unit), m.clockBound(row)
 	switch {
 	// Poor clocks excuse only what they could have caused.
 	case bound > 0 && bound >= c.Limit && *c.Value-bound <= c.Limit:

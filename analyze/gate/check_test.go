@@ -25,6 +25,7 @@ func TestCheck(t *testing.T) {
 		"over the limit":  {"p95=0.99", nil, gate.Fail, "4 of 4 checks broke a limit"},
 		"a limit of zero": {"snaps=0", nil, gate.Pass, "snaps=0"},
 		"one row over":    {"p95=1", func(r result, _ budget) { r.Groups[3].P95 = new(1.5) }, gate.Fail, "bob own reconcile 1.50 m 3 of 4"},
+		"a hair over":     {"lag=200ms", func(r result, _ budget) { r.Groups[0].LagMillis = new(200.042) }, gate.Fail, "200.042 ms"},
 		"lag ahead":       {"lag=250ms", func(r result, _ budget) { r.Groups[2].LagMillis = new(-300.0) }, gate.Fail, "300 ms"},
 		"narrowed by view": {"p95=1", func(r result, b budget) { r.Groups[3].P95, b.Rules[0].View = new(1.5), analyze.Remote },
 			gate.Pass, "no limit applies to 2 of the 4 rows"},

@@ -137,7 +137,7 @@ func (r *Report) layOutChecks(l *layout) {
 	severalSessions := r.hasSeveralSessions()
 	cells := func(c RowCheck) []string {
 		m, _ := findMeasure(c.Measure) // it came from a measure
-		return []string{c.Outcome.words(), c.rule(), c.subject(severalSessions), m.format(c.Value, r.Unit)}
+		return []string{c.Outcome.words(), c.rule(), c.subject(severalSessions), c.valueText(m, r.Unit)}
 	}
 	for _, c := range r.Checks {
 		if byRule[c.rule()] == nil {
@@ -175,9 +175,9 @@ func (r *Report) layOutChanges(l *layout) {
 	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(order, a.Finding) - slices.Index(order, b.Finding) })
 	title := "Changes, with 95% intervals:"
 	if !l.all && len(changes) > briefRows {
-		title = "Clear changes and every mean, with 95% intervals (--all adds the rest):"
+		title = "Clear changes, means and lags, with 95% intervals (--all adds the rest):"
 		changes = slices.DeleteFunc(changes, func(c Change) bool {
-			return c.Finding != Regression && c.Finding != Improvement && c.Measure != "mean"
+			return c.Finding != Regression && c.Finding != Improvement && c.group() != meansAndLags
 		})
 	}
 	severalPools := slices.ContainsFunc(changes, func(c Change) bool { return c.Pool != changes[0].Pool })
