@@ -19,13 +19,18 @@ func (a *analysis) checkClients() error {
 	for _, s := range a.sessions {
 		if len(s.Clients) == 0 {
 			a.remarks.Warnings.Add(s.Name, "this session has no client's log")
+		} else if s.Pace == 0 {
+			a.remarks.Warnings.Add(s.Subject(s.Server.Header.Node), "nothing moves in its log, so the figures say little about the netcode")
 		}
 	}
 	for _, c := range a.clients {
 		c.Check(&a.remarks)
 		if c.Problem == "" {
 			a.checkTracks(c)
-			a.checkAxes(c)
+			// Each of these faults also looks like the next.
+			if !a.checkAxes(c) && !a.checkIDs(c) {
+				a.checkLags(c)
+			}
 		}
 	}
 	return nil
@@ -60,28 +65,61 @@ func (a *analysis) whyNothing() string {
 func (a *analysis) checkTracks(c *client) {
 	var replaced, matched int
 	var rewound bool
-	var beyond []string
 	for _, g := range c.groups {
 		for _, t := range g.tracks {
 			replaced, rewound = replaced+t.Reading.Replaced, rewound || t.Reading.Rewound
 			if t.Truth != nil {
 				matched += t.Logged
 			}
-			if t.Beyond && len(beyond) < 1000 && !slices.Contains(beyond, t.Truth.Entity) {
-				beyond = append(beyond, t.Truth.Entity)
-			}
 		}
 	}
 	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)
-	if len(beyond) > 0 {
-		a.remarks.Warnings.Add(c.Subject(), "it shows %s over %g s from the server's time, so the lag is unknown; check its clock or ticks", session.Some(beyond), track.MaxLag)
-	}
 	if float64(c.samples) < lowCoverage*float64(matched) {
 		a.remarks.Warnings.Add(c.Subject(), "only %d%% of its samples could be joined; the rest fall outside the server's log, or in its gaps", 100*c.samples/matched)
 	}
 }
 
-func (a *analysis) checkAxes(c *client) {
+func (a *analysis) checkLags(c *client) {
+	var beyond []string
+	for _, g := range c.groups {
+		for _, t := range g.tracks {
+			if t.Beyond {
+				beyond = append(beyond, t.Truth.Entity)
+			}
+		}
+	}
+	slices.Sort(beyond)
+	beyond = slices.Compact(beyond)
+	if len(beyond) > 0 {
+		a.remarks.Warnings.Add(c.Subject(), "it shows %s over %g s from the server's time, so the lag is unknown; check its clock or ticks", session.Some(beyond), track.MaxLag)
+	}
+}
+
+// checkIDs looks for tracks that follow another entity than the one whose id they have.
+func (a *analysis) checkIDs(c *client) (warned bool) {
+	const mostTracks = 100
+	var entities, pairs []string
+	tried := map[string]bool{}
+	for _, g := range c.groups {
+		for _, t := range g.tracks {
+			if t.Sightings == nil || tried[t.Track.Entity] || len(tried) == mostTracks {
+				continue
+			}
+			if tried[t.Track.Entity] = true; entities == nil {
+				entities = c.Session.Entities()
+			}
+			if i := slices.IndexFunc(entities, func(id string) bool { return c.Session.Truths[id].Within(t.Sightings, t.Left/4) }); i >= 0 && entities[i] != t.Truth.Entity {
+				pairs = append(pairs, t.Track.Entity+"="+entities[i])
+			}
+		}
+	}
+	if len(pairs) > 0 {
+		a.remarks.Warnings.Add(c.Subject(), "some of its ids seem to mean other entities than the server's do (its=server's: %s); pair them up with --map CLIENT/ID=SERVER_ID", session.Some(pairs))
+	}
+	return len(pairs) > 0
+}
+
+func (a *analysis) checkAxes(c *client) (warned bool) {
 	var axes track.Axes
 	var sums track.Sums
 	for _, g := range c.groups {
@@ -92,8 +130,11 @@ func (a *analysis) checkAxes(c *client) {
 	}
 	if misfit := axes.Misfit(); misfit != "" {
 		a.remarks.Warnings.Add(c.Subject(), "%s, so its figures mean little; log the same axes and unit on every node", misfit)
-	} else if offset, ok := axes.Offset(); ok && offset.Length() > 0.25*sums.Disparity/sums.Samples {
+		return true
+	}
+	if offset, ok := axes.Offset(); ok && offset.Length() > 0.25*sums.Disparity/sums.Samples {
 		a.remarks.Notes.Add(c.Subject(), "it shows everything shifted by about (%.3g, %.3g, %.3g); check that it logs the same point of each entity as the server, from the same origin",
 			offset.X, offset.Y, offset.Z)
 	}
+	return false
 }

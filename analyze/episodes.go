@@ -44,7 +44,7 @@ func (j *job) blame(history *incident.History, t *shownTrack, most int) {
 	slices.SortStableFunc(spikes, func(a, b track.Spike) int { return cmp.Compare(b.Peak, a.Peak) })
 	kept := map[Cause]int{}
 	for _, spike := range spikes {
-		e := episode{Spike: spike, Blame: history.Blame(spike, j.group.Member, t.Truth, t.Lag), group: j.group, entity: t.Truth.Entity, tracks: 1}
+		e := episode{Spike: spike, Blame: history.Blame(spike, j.group.Member, t.Truth, min(t.Lag, track.MaxLag)), group: j.group, entity: t.Truth.Entity, tracks: 1}
 		if spike.Held && e.Kind == incident.Unknown {
 			continue // The entity was out of sight.
 		}

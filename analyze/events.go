@@ -13,7 +13,6 @@ import (
 	"github.com/disparity/disparity/analyze/internal/quantile"
 	"github.com/disparity/disparity/analyze/internal/session"
 	"github.com/disparity/disparity/analyze/internal/store"
-	"github.com/disparity/disparity/analyze/internal/track"
 )
 
 // within reports whether an instant lies in the span that is analysed.
@@ -23,7 +22,7 @@ func (a *analysis) within(t float64) bool { return t >= a.from && t <= a.to }
 func (a *analysis) addEvents(r *Result) {
 	for _, s := range a.sessions {
 		a.addTraffic(r, s, s.Server.Header.Node, s.Base)
-		judged := indexShots(s.Server.Shots)
+		judged := indexRulings(s)
 		for _, c := range a.clientsOf(s) {
 			a.addCorrections(r, c)
 			a.addHits(r, c, judged)
@@ -69,89 +68,6 @@ func (a *analysis) addCorrections(r *Result, c *client) {
 			PerMin: figure(60 * float64(len(distances)) / seconds), Mean: mean, P95: p95, Max: slices.Max(distances),
 		})
 	}
-}
-
-type shotKey struct{ id, shooter string }
-
-func indexShots(shots []store.Shot) map[shotKey]*store.Shot {
-	index := make(map[shotKey]*store.Shot, len(shots))
-	for i := range shots {
-		index[shotKey{shots[i].ID, shots[i].Entity}] = &shots[i]
-	}
-	return index
-}
-
-// A sighting is where the server had a target when it judged a hit, and when the shooter fired.
-type sighting struct {
-	fired float64
-	truth track.Vector
-}
-
-func (a *analysis) addHits(r *Result, c *client, judged map[shotKey]*store.Shot) {
-	hits := Hits{Session: c.Session.Name, Client: c.Name}
-	base, serverBase := c.Base, c.Session.Base
-	sightings := map[store.Key][]sighting{}
-	for _, shot := range c.Member.Shots {
-		fired := base.At(shot.Stamp)
-		if !a.within(fired) {
-			continue
-		}
-		ruling := cmp.Or(judged[shotKey{shot.ID, c.ServerID(shot.Entity)}], judged[shotKey{shot.ID, ""}])
-		switch {
-		case ruling == nil:
-			hits.Unjudged++
-			continue
-		case shot.Hit && ruling.Hit:
-			hits.BothHit++
-		case shot.Hit:
-			hits.ClientOnly++
-		case ruling.Hit:
-			hits.ServerOnly++
-		default:
-			hits.BothMissed++
-		}
-		hits.Shots++
-		if truth := c.Session.Truths[ruling.Target]; ruling.Hit && truth != nil && c.ServerID(shot.Target) == ruling.Target {
-			cursor := truth.Cursor()
-			if position, ok := cursor.Seek(serverBase.At(ruling.Stamp)); ok {
-				key := store.Key{Entity: shot.Target, Method: shot.Method}
-				sightings[key] = append(sightings[key], sighting{fired, position})
-			}
-		}
-	}
-	if hits.Shots+hits.Unjudged == 0 {
-		return
-	}
-	hits.Agreement = figure(float64(hits.BothHit+hits.BothMissed) / float64(hits.Shots))
-	hits.Confirmed = figure(float64(hits.BothHit) / float64(hits.BothHit+hits.ClientOnly))
-	hits.BehindCover = c.behindCover(sightings)
-	r.Hits = append(r.Hits, hits)
-}
-
-// behindCover returns the mean distance from the sightings to what the client
-// showed: by the shot's method, else by the first that it logs for the target.
-func (c *client) behindCover(sightings map[store.Key][]sighting) *float64 {
-	var distances stats.Float64Data
-	var shown track.Shown
-	for _, t := range c.Tracks {
-		named, unnamed := store.Key{Entity: t.Entity, Method: t.Method}, store.Key{Entity: t.Entity}
-		wanted := slices.Concat(sightings[named], sightings[unnamed])
-		if len(wanted) == 0 {
-			continue
-		}
-		delete(sightings, named)
-		delete(sightings, unnamed)
-		shown.Load(&track.Source{Track: t, Base: c.Base, From: math.Inf(-1), To: math.Inf(1)})
-		for _, s := range wanted {
-			// A shot is aimed by the frame on the screen, which may be logged just after it.
-			i := sort.Search(len(shown.Frames), func(i int) bool { return shown.Frames[i].T > s.fired+1e-3 }) - 1
-			if i >= 0 && s.fired-shown.Frames[i].T <= track.MaxGap {
-				distances = append(distances, shown.Frames[i].Minus(s.truth).Length())
-			}
-		}
-	}
-	mean, _ := distances.Mean() // NaN for none
-	return figure(mean)
 }
 
 func (a *analysis) addTraffic(r *Result, s *session.Session, name string, base align.Timebase) {

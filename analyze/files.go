@@ -159,7 +159,7 @@ func (a *analysis) read(ctx context.Context, paths []string) ([]*store.Log, erro
 		case refusal == nil:
 		case !slices.ContainsFunc(logs, func(l *store.Log) bool { return l != nil }):
 			return nil, refusal
-		case looksLikeLog(files[i].path):
+		case looksLikeLog(files[i].path, refusal):
 			a.remarks.Warnings.Add("", "left out %v", refusal)
 		default:
 			a.remarks.Notes.Add(files[i].path, "not a log, left out")
@@ -168,10 +168,12 @@ func (a *analysis) read(ctx context.Context, paths []string) ([]*store.Log, erro
 	return slices.DeleteFunc(logs, func(l *store.Log) bool { return l == nil }), nil
 }
 
-// looksLikeLog reports whether a file's name suggests that it was meant to be one.
-func looksLikeLog(path string) bool {
+// looksLikeLog reports whether a file that was refused seems meant to be a log.
+// Tables that an analysis wrote are refused for their column "disparity".
+func looksLikeLog(path string, refusal error) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")
-	return slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".tsv"}, filepath.Ext(name))
+	reason := strings.TrimPrefix(refusal.Error(), path)
+	return slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".tsv"}, filepath.Ext(name)) && !strings.Contains(reason, "results")
 }
 
 // A meteredFile reports progress, and stops when the analysis is cancelled.

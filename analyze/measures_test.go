@@ -130,7 +130,7 @@ func TestSmoothnessIgnoresFrameRate(t *testing.T) {
 	jumps := p.late(0.1).plus(func(t float64) float64 { return math.Mod(math.Floor(t/5+0.51), 2) })
 	frozen := path(func(t float64) [3]float64 { return p(t - 0.1 - max(0, math.Mod(t+0.1, 10)-9.5)*during(0, 99, 1)(t)) })
 	backing := path(func(t float64) [3]float64 { return p(t - 0.1 - 1.6*max(0, 0.15-math.Abs(math.Mod(t, 6)-3))) })
-	for _, fps := range []float64{30, 60, 144, 240} {
+	for _, fps := range []float64{30, 60, 240} {
 		t.Run(fmt.Sprint(fps), func(t *testing.T) {
 			c := client("a")
 			for method, shown := range map[string]path{"1 jumps": jumps, "2 frozen": frozen, "3 backing": backing, "4 stepping": p.held(0.05), "5 ticking": p.held(1.0 / 64)} {

@@ -170,7 +170,8 @@ func summarise(groups []*group, s span, outside bool) summary {
 		// Rounding must not put the mean of equal values outside them.
 		Mean: figure(min(max(sums.Disparity/sums.Samples, sum.values.Min), sum.values.Max)),
 		P50:  figure(percentiles[0]), P95: figure(percentiles[1]), P99: figure(percentiles[2]), Max: figure(sum.values.Max),
-		Residual:    figure(sums.Residual / sums.Aligned),
+		// Where no lag helps, none is taken out.
+		Residual:    figure(min(sums.Residual/sums.Aligned, sums.Disparity/sums.Samples)),
 		ViewError:   figure(sums.ViewError / sums.Viewed),
 		FreezeShare: figure(min(sums.FrozeTime/sums.MovingTime, 1)),
 	}

@@ -107,14 +107,29 @@ func roughDrift(syncs []store.Sync) (drift, slack float64) {
 	return median, 200e-6 + math.Abs(median)
 }
 
+// scatter returns by how much the offset usually changes between exchanges. Their
+// round trips should cover that, but some logs understate them.
+func scatter(syncs []store.Sync, drift float64) float64 {
+	if len(syncs) < 6 {
+		return 0
+	}
+	changes := make(stats.Float64Data, len(syncs)-1)
+	for i := range changes {
+		changes[i] = math.Abs(float64(syncs[i+1].Offset-syncs[i].Offset) - drift*float64(syncs[i+1].Time-syncs[i].Time))
+	}
+	median, _ := changes.Median() // It fails only on an empty list.
+	return median
+}
+
 // split cuts the exchanges into segments wherever neighbours cannot both be right.
 func (f *Fit) split(syncs []store.Sync, frames []store.Stamp) {
 	drift, slack := roughDrift(syncs)
+	floor := max(stepFloor, 6*scatter(syncs, drift))
 	jump := func(a, b store.Sync) int64 {
 		// Of the two clocks, one ran on without a step.
 		span := min(math.Abs(float64(b.Time-a.Time)), math.Abs(float64(b.Time-a.Time+b.Offset-a.Offset)))
 		size := float64(b.Offset-a.Offset) - drift*span
-		if math.Abs(size) <= float64(a.RTT)/2+float64(b.RTT)/2+slack*span+stepFloor {
+		if math.Abs(size) <= float64(a.RTT)/2+float64(b.RTT)/2+slack*span+floor {
 			return 0
 		}
 		return int64(size)

@@ -120,8 +120,12 @@ func checkClock(subject string, n *align.Node, remarks *Remarks) {
 	if clock.Bound > looseBound {
 		remarks.Warnings.Add(subject, "its clock is only known to within %s, half its best sync round trip; sync over a quicker path, and never through the proxy", Seconds(clock.Bound/1e6))
 	}
+	var steps []string
 	for _, step := range clock.Steps() {
-		remarks.Warnings.Add(subject, "its clock stepped by %s; each side of the step was fitted apart", Seconds(-float64(step)/1e6))
+		steps = append(steps, Seconds(-float64(step)/1e6))
+	}
+	if len(steps) > 0 {
+		remarks.Warnings.Add(subject, "its clock stepped by %s; each side of a step was fitted apart", Some(steps))
 	}
 	if clock.Outliers > 0 {
 		remarks.Notes.Add(subject, "ignored %s that disagreed with those around them", Count(clock.Outliers, "sync record"))

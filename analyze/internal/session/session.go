@@ -42,6 +42,7 @@ type Session struct {
 	Movers  map[string]*Member // the client that controls each entity
 	Actions []string           // which track.Input indexes
 	Flows   []Flow
+	Pace    float64 // the typical speed of the entities that move; 0 if none does
 
 	qualify bool // its name is needed to tell nodes apart
 	renames map[string]string
@@ -192,12 +193,11 @@ func (s *Session) buildTruths(ctx context.Context, settings Settings) error {
 	fastest := max(slices.Max(paces), 1e-3)
 	paces = slices.DeleteFunc(paces, func(pace float64) bool { return pace <= fastest/1000 })
 	slices.Sort(paces)
-	pace := 0.0
 	if len(paces) > 0 {
-		pace = paces[len(paces)/2]
+		s.Pace = paces[len(paces)/2]
 	}
 	for _, t := range truths {
-		t.SetScale(pace)
+		t.SetScale(s.Pace)
 	}
 	return nil
 }

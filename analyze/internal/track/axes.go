@@ -3,7 +3,6 @@ package track
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 )
 
@@ -40,6 +39,36 @@ func (m *Meter) addAxes(truth *Truth, lag float64, a *Axes) {
 			}
 		}
 	}
+}
+
+// A Sighting is a position at an instant.
+type Sighting struct {
+	T float64
+	Vector
+}
+
+// sightings picks a few frames, by which to look for a track's true entity.
+func (m *Meter) sightings() []Sighting {
+	picked := make([]Sighting, min(len(m.Frames), 16))
+	for n := range picked {
+		f := &m.Frames[spread(n, len(m.Frames))]
+		picked[n] = Sighting{f.T, f.Vector}
+	}
+	return picked
+}
+
+// Within reports whether the truth is known at most of the sightings, and their mean distance from it below limit.
+func (t *Truth) Within(sightings []Sighting, limit float64) bool {
+	cursor, sum, n := t.Cursor(), 0.0, 0.0
+	for _, s := range sightings {
+		if position, ok := cursor.Seek(s.T); ok {
+			sum, n = sum+s.Minus(position).Length(), n+1
+		}
+		if sum > limit*float64(len(sightings)) {
+			return false
+		}
+	}
+	return n >= 8 && sum < limit*n
 }
 
 // Add adds other.
@@ -97,8 +126,9 @@ func (a *Axes) Misfit() string {
 		findings = append(findings, "its axes look swapped or mirrored ("+strings.Join(moves, ", ")+")")
 	}
 	if scale > 1.5 || scale < 1/1.5 {
-		rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", scale), 64) // What Sprintf writes always parses.
-		findings = append(findings, fmt.Sprintf("its positions look scaled, to about %g times the server's", rounded))
+		digit := math.Pow10(int(math.Floor(math.Log10(scale * 1.05))))
+		rounded := math.Round(max(scale/digit, 1)*10) / 10 * digit
+		findings = append(findings, fmt.Sprintf("its positions look scaled, to about %.4g times the server's", rounded))
 	}
 	return strings.Join(findings, ", and ")
 }

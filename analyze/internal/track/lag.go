@@ -139,12 +139,15 @@ func (m *Meter) searchLag(truth *Truth) fit {
 		}
 	}
 	chance := rank(slices.DeleteFunc(costs, func(c float64) bool { return math.IsInf(c, 1) }), 0.5)
-	switch {
-	case math.Abs(best.lag) > MaxLag+gridStep/4:
-		return fit{beyond: true}
-	case best.cost > max(0.3*chance, grain) && slices.Min(m.scan(&p, 2*gridStep, int(farLag/gridStep/2))) < 0.3*min(best.cost, chance):
-		return fit{beyond: true}
-	case best.cost > max(0.9*chance, grain):
+	if atEdge := math.Abs(best.lag) > MaxLag+gridStep/4; atEdge || best.cost > max(0.3*chance, grain) {
+		const farReach = int(farLag / gridStep / 2)
+		costs = m.scan(&p, 2*gridStep, farReach)
+		far := p.descend(float64(slices.Index(costs, slices.Min(costs))-farReach) * 2 * gridStep)
+		if far.beyond = atEdge || math.Abs(far.lag) > MaxLag && far.cost < 0.3*min(best.cost, chance); far.beyond {
+			return far
+		}
+	}
+	if best.cost > max(0.9*chance, grain) {
 		return fit{} // No shift is much better than any other.
 	}
 	best.cost = p.median(best.lag)
@@ -216,10 +219,10 @@ func (p *probeSet) fitWindow(frames []Frame, truth *Truth, whole fit, previous f
 	return lag, ok && math.Abs(lag) <= MaxLag+gridStep/4
 }
 
-// polish takes one least-squares step over all the frames, outliers aside.
+// polish takes one more step, over all the frames. Those that are far out count for less.
 func (p *probeSet) polish(frames []Frame, truth *Truth, rough fit) (lag float64, ok bool) {
 	var pull, stiffness float64
-	outlier, still := 4*rough.cost+p.near, truth.Still*truth.Still
+	far, still := 5*(rough.cost+p.near), truth.Still*truth.Still
 	moving := 0
 	for i := range frames {
 		position, ok := p.cursor.Seek(frames[i].T - rough.lag)
@@ -227,9 +230,10 @@ func (p *probeSet) polish(frames []Frame, truth *Truth, rough fit) (lag float64,
 			continue
 		}
 		miss, v := position.Minus(frames[i].Vector), p.cursor.velocity()
-		if square := v.Dot(v); square > still && miss.Dot(miss) <= outlier*outlier {
-			pull += miss.Dot(v)
-			stiffness += square
+		if square := v.Dot(v); square > still {
+			weight := min(far*far/miss.Dot(miss), 1)
+			pull += weight * miss.Dot(v)
+			stiffness += weight * square
 			moving++
 		}
 	}

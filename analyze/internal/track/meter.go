@@ -27,9 +27,14 @@ type Reading struct {
 	Steps    int     // from one frame to the next
 	StepTime float64 // their length in all
 
-	Lag      float64 // over the whole track; 0 if unknown
-	Beyond   bool    // it is over MaxLag
-	Spikes   []Spike
+	Lag    float64 // over the whole track; 0 if no shift fits
+	Beyond bool    // it is over MaxLag
+	Spikes []Spike
+
+	// Left is about the distance that Lag leaves. If that is large, Sightings holds a few frames.
+	Left      float64
+	Sightings []Sighting
+
 	Replaced int
 	Rewound  bool
 }
@@ -69,6 +74,12 @@ func (m *Meter) Measure(source *Source, settings Settings, tally *Tally) Reading
 	}
 	whole := m.searchLag(source.Truth)
 	r.Lag, r.Beyond = whole.lag, whole.beyond
+	if r.Left = r.Sum / float64(len(r.Disparities)); whole.known {
+		r.Left = whole.cost
+	}
+	if r.Left > source.Truth.Pace/5 {
+		r.Sightings = m.sightings()
+	}
 	m.addWindows(source.Truth, whole, tally)
 	m.addAxes(source.Truth, whole.lag, &tally.Axes)
 	if settings.Spikes {

@@ -55,13 +55,16 @@ func newWatcher(truth *Truth, frames []Frame) *watcher {
 func (w *watcher) watch(start, end int, lag float64, tally *Tally) {
 	var cell *Cell
 	limit := math.Inf(-1)
+	earlier, later := max(lag, 0), min(lag, 0)
+	jumps := w.truth.JumpsBetween(w.frames[start].T-earlier, w.frames[end-1].T-later)
 	for i := start; i < end; i++ {
 		f := &w.frames[i]
 		if !f.Continues {
 			w.back = i
 		}
 		position, ok := w.cursor.Seek(f.T - lag)
-		if !ok {
+		// No shift means anything across a teleport, which a client may show ahead of its lag.
+		if !ok || jumps && w.truth.JumpsBetween(f.T-earlier+sameInstant, f.T-later) {
 			w.held, w.counted = 0, 0
 			continue
 		}
@@ -110,6 +113,9 @@ func (w *watcher) hold(step float64) float64 {
 	if step <= 1.1*glance {
 		whole := w.held + step // It began and ends between frames.
 		counts = max(whole-glance, 0) + min(max(whole-2*glance, 0)/2, glance-step)
+	}
+	if counts < 1e-3 {
+		return 0 // Two frames at 60 a second are a glance, but for rounding.
 	}
 	more := max(counts-w.counted, 0)
 	w.counted += more

@@ -1,7 +1,11 @@
 package track
 
-// spikeGap is the longest lull within one spike.
-const spikeGap = 0.25
+const (
+	// spikeSeconds of the entity's movement is the least by which a spike stands out.
+	spikeSeconds = 0.025
+	// spikeGap is the longest lull within one spike.
+	spikeGap = 0.25
+)
 
 // A Spike is a span in which a track's disparity is far above its usual.
 type Spike struct {
@@ -28,7 +32,7 @@ func (m *Meter) spikes(source *Source, r *Reading) []Spike {
 	}
 	m.costs = values
 	usual, high := rank(values, 0.5), rank(values, 0.75)
-	margin := snapSeconds * truth.Pace
+	margin := spikeSeconds * truth.Pace
 	if margin == 0 {
 		margin = leastSnap
 	}
