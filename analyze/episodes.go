@@ -45,10 +45,10 @@ func (j *job) blame(history *incident.History, t *shownTrack, most int) {
 	kept := map[Cause]int{}
 	for _, spike := range spikes {
 		e := episode{Spike: spike, Blame: history.Blame(spike, j.group.Member, t.Truth, min(t.Lag, track.MaxLag)), group: j.group, entity: t.Truth.Entity, tracks: 1}
-		if spike.Held && e.Kind == incident.Unknown {
-			continue // The entity was out of sight.
+		if spike.Kind != track.InDisparity && !e.Found() {
+			continue
 		}
-		e.cause, e.marked = causes[e.Kind], len(e.markers()) > 0
+		e.cause, e.marked = causes[e.Blame.Kind], len(e.markers()) > 0
 		if kept[e.cause]++; kept[e.cause] <= most || e.marked {
 			j.episodes = append(j.episodes, e)
 		}

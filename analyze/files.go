@@ -160,7 +160,7 @@ func (a *analysis) read(ctx context.Context, paths []string) ([]*store.Log, erro
 		case !slices.ContainsFunc(logs, func(l *store.Log) bool { return l != nil }):
 			return nil, refusal
 		case looksLikeLog(files[i].path, refusal):
-			a.remarks.Warnings.Add("", "left out %v", refusal)
+			a.remarks.LeaveOut("", "left out %v", refusal)
 		default:
 			a.remarks.Notes.Add(files[i].path, "not a log, left out")
 		}
@@ -169,7 +169,7 @@ func (a *analysis) read(ctx context.Context, paths []string) ([]*store.Log, erro
 }
 
 // looksLikeLog reports whether a file that was refused seems meant to be a log.
-// Tables that an analysis wrote are refused for their column "disparity".
+// Tables that an analysis wrote are refused as results.
 func looksLikeLog(path string, refusal error) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")
 	reason := strings.TrimPrefix(refusal.Error(), path)

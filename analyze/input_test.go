@@ -131,6 +131,11 @@ func TestPools(t *testing.T) {
 	}
 }
 
+func TestMethodsOfDifferentClientsAreFlagged(t *testing.T) {
+	r := run(t, server(9, line(5)), behind(9), viewer("b", 9, line(5)).track("e", "rare", 1, 9, tickRate, line(5)))
+	says(t, r.Warnings, "not every client ran rare")
+}
+
 func TestFilters(t *testing.T) {
 	c := viewer("a", 9, line(5).plus(during(4, 99, 2))).track("e", "other", 1, 9, tickRate, wander)
 	r := runWith(t, analyze.Options{From: 3 * time.Second, To: 5 * time.Second, Methods: []string{"m"}, Clients: []string{"a"}, View: analyze.Remote},
@@ -139,6 +144,7 @@ func TestFilters(t *testing.T) {
 		t.Errorf("got %+v", g)
 	}
 	near(t, "mean", r.Groups[0].Mean, 2*65.0/129, 1e-9)
+	near(t, "measured time", &r.Sessions[0].MeasuredS, 2, 0)
 }
 
 func TestLogWithoutSessionJoinsByTime(t *testing.T) {
@@ -220,6 +226,8 @@ func TestMessyFolder(t *testing.T) {
 	lines := strings.SplitAfter(read(t, a), "\n")
 	write(t, filepath.Join(dir, "a-early.jsonl"), strings.Join(lines[:500], ""))
 	write(t, b, read(t, b)+`{"t_us":1,"entity":"e","x":nan,"y":0}`+"\n"+`{"t_us":99,"enti`)
+	write(t, filepath.Join(dir, "crashed.jsonl"), "")
+	client("c").in("other").save(t, dir, "stray.jsonl")
 	write(t, filepath.Join(dir, "notes.txt"), "The second half felt bad.\n")
 	write(t, filepath.Join(dir, ".incoming", "server.jsonl"), strings.Replace(read(t, s), `"x":1`, `"x":2`, 1))
 
@@ -231,6 +239,8 @@ func TestMessyFolder(t *testing.T) {
 	says(t, r.Notes, "server.jsonl.gz", "a copy of")
 	says(t, r.Notes, "a-early.jsonl", "shorter copy")
 	says(t, r.Notes, "notes.txt", "not a log")
+	says(t, r.LeftOut, "crashed.jsonl", "empty")
+	says(t, r.LeftOut, "stray.jsonl", "no server log of session other")
 	says(t, r.Warnings, "skipped 2 lines", fmt.Sprintf("b.jsonl:%d:", len(lines)))
 }
 

@@ -24,6 +24,7 @@ func (a *analysis) clientsOf(s *session.Session) []*client {
 func (a *analysis) addSessions(r *Result) {
 	for _, s := range a.sessions {
 		listed := Session{Name: s.Name, Labels: cloneLabels(s.Server.Header.Labels), DurationS: s.Axis.Duration, Entities: len(s.Truths)}
+		listed.MeasuredS = max(min(a.to, s.Axis.Duration)-max(a.from, 0), 0)
 		add := func(node Node, log *align.Node) {
 			listed.Nodes, r.Clocks = append(listed.Nodes, node), append(r.Clocks, clockOf(s.Name, node.Name, log))
 		}

@@ -81,6 +81,9 @@ func (a *analysis) formPools() error {
 	}
 	slices.SortFunc(a.pools, func(p, q *pool) int { return cmp.Compare(p.name, q.name) })
 	a.notePools()
+	for _, p := range a.pools {
+		a.checkEvenness(p)
+	}
 	return nil
 }
 
@@ -95,6 +98,26 @@ func (a *analysis) notePools() {
 				a.remarks.Notes.Add(p.name, "--by averages sessions whose labels differ, such as [%s] and [%s]", first, other)
 				break
 			}
+		}
+	}
+}
+
+// checkEvenness warns of pooled rows that cannot be compared, because they are of different clients.
+func (a *analysis) checkEvenness(p *pool) {
+	for _, view := range []View{Remote, Own} {
+		clients, counts := map[*client]bool{}, map[string]int{}
+		for _, c := range p.clients {
+			for _, g := range c.groups {
+				if g.view == view && g.samples > 0 {
+					clients[c] = true
+					counts[g.method]++
+				}
+			}
+		}
+		maps.DeleteFunc(counts, func(_ string, n int) bool { return n == len(clients) })
+		if len(counts) > 0 {
+			a.remarks.Warnings.Add(p.name, "not every client ran %s, so the pooled %s rows also differ by their clients; compare methods within one client, or by the verdicts",
+				session.Some(slices.Sorted(maps.Keys(counts))), view)
 		}
 	}
 }

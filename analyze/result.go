@@ -40,6 +40,8 @@ type Result struct {
 	// without harm. Both may hold names from the logs, as they were written.
 	Warnings []string `json:"warnings"`
 	Notes    []string `json:"notes"`
+	// LeftOut repeats the warnings about logs that were given but could not be used at all.
+	LeftOut []string `json:"left_out"`
 
 	// Timelines has an entry for each session, if Options.Timelines is set.
 	Timelines []Timeline `json:"-"`
@@ -126,7 +128,8 @@ type Session struct {
 	Name      string            `json:"session"` // never empty: the server's node name if no log gives one
 	Labels    map[string]string `json:"labels"`  // the server's
 	DurationS float64           `json:"duration_s"`
-	Entities  int               `json:"entities"` // on the server
+	MeasuredS float64           `json:"measured_s"` // as much of it as lies between Options.From and To
+	Entities  int               `json:"entities"`   // on the server
 
 	// Nodes lists every log, also those of which nothing could be joined: the
 	// server, then clients and proxies by name.

@@ -39,7 +39,7 @@ type Blame struct {
 // about equally long the one further upstream is blamed.
 func (h *History) Blame(spike track.Spike, viewer *session.Member, truth *track.Truth, lag float64) Blame {
 	seen, mover := h.clients[viewer], h.session.Movers[truth.Entity]
-	if spike.Held {
+	if spike.Kind == track.Held {
 		if in := seen.hitches.worst(spike.Start+1e-3, spike.End-1e-3); in.Excess > (spike.End-spike.Start)/2 {
 			return Blame{ViewerHitch, in, viewer.Name}
 		}
@@ -68,9 +68,9 @@ func (h *History) Blame(spike track.Spike, viewer *session.Member, truth *track.
 		var best Blame
 		for _, s := range suspects {
 			in := s.record.worst(from, spike.PeakT)
-			// Late inputs may be matched with a later one of the same name, so their length proves less.
+			// Late inputs are a symptom, so they count only where nothing shows what lies behind it.
 			weak := s.kind == LateInputs && (best.Kind != Unknown || moved.up.kept)
-			if !weak && 2*spike.Speed*in.Excess >= (spike.Peak-spike.Usual)/2 && in.Excess > 1.5*best.Incident.Excess {
+			if !weak && 2*spike.Speed*in.Excess >= spike.Rise/2 && in.Excess > 1.5*best.Incident.Excess {
 				best = Blame{s.kind, in, s.node}
 			}
 		}
@@ -86,6 +86,9 @@ func (h *History) Blame(spike track.Spike, viewer *session.Member, truth *track.
 	}
 	return Blame{Kind: OnTime}
 }
+
+// Found reports whether an incident is blamed.
+func (b Blame) Found() bool { return b.Incident.Excess > 0 }
 
 // Evidence says in a few words what points to the cause.
 func (b Blame) Evidence() string {
@@ -106,7 +109,7 @@ func (b Blame) Evidence() string {
 	case StaleSnapshots:
 		return fmt.Sprintf("snapshots reached %s up to %s later than usual", b.Node, late)
 	case LateInputs:
-		return fmt.Sprintf("an input of %s reached the server %s later than usual", b.Node, late)
+		return fmt.Sprintf("the server went without an input of %s for %s longer than usual", b.Node, late)
 	case Teleport:
 		return "the entity teleported, and the client showed that late"
 	case OnTime:

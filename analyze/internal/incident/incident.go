@@ -3,14 +3,12 @@
 package incident
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
 
 	"github.com/disparity/disparity/analyze/internal/align"
 	"github.com/disparity/disparity/analyze/internal/session"
-	"github.com/disparity/disparity/analyze/internal/store"
 	"github.com/disparity/disparity/logformat"
 )
 
@@ -174,54 +172,6 @@ func staleSnapshots(client *session.Member) (r record) {
 		}
 		if end := fresh[i+1].arrived; excess > leastExcess {
 			r.add(Incident{Start: max(end-excess, fresh[i].arrived), End: end, Excess: excess})
-		}
-	}
-	return r
-}
-
-// lateInputs finds the client's inputs that the server logged unusually long after it did.
-func lateInputs(client *session.Member) (r record) {
-	const longest = 3.0
-	type input struct {
-		at     float64
-		action string
-	}
-	s := client.Session
-	place := func(events []store.Event, base align.Timebase, id func(string) string) (inputs []input) {
-		for _, e := range events {
-			if s.Movers[id(e.Entity)] != client {
-				continue
-			}
-			if at := base.At(e.Stamp); !math.IsNaN(at) {
-				inputs = append(inputs, input{at, e.Text})
-			}
-		}
-		slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(a.at, b.at) })
-		return inputs
-	}
-	sent := place(client.Inputs, client.Base, client.ServerID)
-	if len(sent) == 0 {
-		return r
-	}
-	applied := place(s.Server.Inputs, s.Base, func(id string) string { return id })
-	var starts, delays []float64
-	for _, in := range sent {
-		for len(applied) > 0 && applied[0].at < in.at-leastExcess {
-			applied = applied[1:]
-		}
-		// The server's next change is this one, or a later one if this one never came.
-		i := slices.IndexFunc(applied[:min(len(applied), 16)], func(a input) bool { return a.action == in.action })
-		if i >= 0 && applied[i].at-in.at < longest {
-			starts, delays = append(starts, in.at), append(delays, applied[i].at-in.at)
-		}
-	}
-	if len(delays) < 4 {
-		return r
-	}
-	r.kept, r.usual = true, typical(delays, 0.4)
-	for i, delay := range delays {
-		if excess := delay - r.usual; excess > 2*leastExcess {
-			r.add(Incident{Start: starts[i], End: starts[i] + excess, Excess: excess})
 		}
 	}
 	return r

@@ -27,7 +27,7 @@ func Sort(logs []*store.Log, remarks *Remarks) ([]*Session, error) {
 		case log.Header.Role != logformat.RoleServer:
 			others = append(others, node)
 		case log.Samples == 0:
-			remarks.Warnings.Add(log.Name(), "a server's log without samples, left out")
+			remarks.LeaveOut(log.Name(), "left out, as it is a server's log without samples")
 		default:
 			sessions = append(sessions, &Session{Name: log.Header.Session, Server: node})
 		}
@@ -196,9 +196,9 @@ func assign(node *align.Node, sessions []*Session, others []*align.Node, remarks
 		candidates[0].Name = cmp.Or(candidates[0].Name, name)
 		candidates[0].add(node, remarks)
 	case name != "":
-		remarks.Warnings.Add(node.Name(), "left out, as there is no server log of session %s", name)
+		remarks.LeaveOut(node.Name(), "left out, as there is no server log of session %s", name)
 	default:
-		remarks.Warnings.Add(node.Name(), "left out, as it names no session and overlaps none in time")
+		remarks.LeaveOut(node.Name(), "left out, as it names no session and overlaps none in time")
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ const axesProbes = 48
 // Axes holds the sums that tell whether a client's coordinates are the
 // server's, or some swap, mirror or multiple of them.
 type Axes struct {
-	n              float64
+	n, aligned     float64       // samples, and those of them in left and miss
 	cross          [3][3]float64 // of shown i with truth j
 	shown2, truth2 [3]float64    // sums of squares
 	left           float64       // of squared distances, with the lag taken out
@@ -24,12 +24,14 @@ func (m *Meter) addAxes(truth *Truth, lag float64, a *Axes) {
 	for n := range min(axesProbes, len(m.Frames)) {
 		f := &m.Frames[spread(n, len(m.Frames))]
 		position, ok := cursor.Seek(f.T)
-		aligned, alsoOK := lagged.Seek(f.T - lag)
-		if !ok || !alsoOK {
+		if !ok {
 			continue
 		}
-		miss := f.Minus(aligned)
-		a.n, a.left, a.miss = a.n+1, a.left+miss.Dot(miss), a.miss.Plus(miss)
+		if aligned, ok := lagged.Seek(f.T - lag); ok {
+			miss := f.Minus(aligned)
+			a.aligned, a.left, a.miss = a.aligned+1, a.left+miss.Dot(miss), a.miss.Plus(miss)
+		}
+		a.n++
 		s, t := f.Array(), position.Array()
 		for i := range 3 {
 			a.shown2[i] += s[i] * s[i]
@@ -73,7 +75,7 @@ func (t *Truth) Within(sightings []Sighting, limit float64) bool {
 
 // Add adds other.
 func (a *Axes) Add(other *Axes) {
-	a.n, a.left, a.miss = a.n+other.n, a.left+other.left, a.miss.Plus(other.miss)
+	a.n, a.aligned, a.left, a.miss = a.n+other.n, a.aligned+other.aligned, a.left+other.left, a.miss.Plus(other.miss)
 	for i := range 3 {
 		a.shown2[i] += other.shown2[i]
 		a.truth2[i] += other.truth2[i]
@@ -86,8 +88,8 @@ func (a *Axes) Add(other *Axes) {
 // Offset returns the shift from truth to shown, if nearly all the distance that
 // lag leaves is that one shift.
 func (a *Axes) Offset() (Vector, bool) {
-	mean := a.miss.Times(1 / a.n)
-	return mean, a.n >= axesProbes/2 && a.left > 0 && mean.Dot(mean)*a.n > 0.95*a.left
+	mean := a.miss.Times(1 / a.aligned)
+	return mean, a.aligned >= axesProbes/2 && a.left > 0 && mean.Dot(mean)*a.aligned > 0.95*a.left
 }
 
 // Misfit describes a change of axes that explains the shown positions far
@@ -95,7 +97,8 @@ func (a *Axes) Offset() (Vector, bool) {
 func (a *Axes) Misfit() string {
 	size := a.shown2[0] + a.shown2[1] + a.shown2[2]
 	truthSize := a.truth2[0] + a.truth2[1] + a.truth2[2]
-	if a.n < axesProbes/2 || size == 0 || truthSize == 0 || a.left < 0.01*min(size, truthSize) {
+	unexplained := a.left * a.n / max(a.aligned, 1)
+	if a.n < axesProbes/2 || size == 0 || truthSize == 0 || unexplained < 0.01*min(size, truthSize) {
 		return ""
 	}
 	// Shown axis i is taken for truth axis order[i], mirrored or not, all at one scale.
@@ -108,7 +111,7 @@ func (a *Axes) Misfit() string {
 		}
 	}
 	scale := best / truthSize
-	if left := size - scale*best; left > 0.25*size || left > 0.25*a.left {
+	if left := size - scale*best; left > 0.25*size || left > 0.25*unexplained {
 		return ""
 	}
 	var moves []string

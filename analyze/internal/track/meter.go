@@ -47,6 +47,7 @@ type Meter struct {
 	Times, Speeds, Accels []float64
 
 	active []int32 // frames at which the truth or the shown position moves
+	left   []float64
 	costs  []float64
 	counts []int32
 }

@@ -1,5 +1,7 @@
 package track
 
+import "slices"
+
 const (
 	// spikeSeconds of the entity's movement is the least by which a spike stands out.
 	spikeSeconds = 0.025
@@ -13,53 +15,104 @@ type Spike struct {
 	PeakT, Peak float64
 	Usual       float64 // the track's median disparity while moving
 	Speed       float64 // how fast the entity can be expected to move
-
-	// Held marks a gap between frames. Its peak is how wrong the last position
-	// had become by the next, which matters only if the screen stood still.
-	Held bool
+	Rise        float64 // how much worse than usual it got
+	Kind        SpikeKind
 }
 
-func (m *Meter) spikes(source *Source, r *Reading) []Spike {
+// A SpikeKind says what stood out.
+type SpikeKind int
+
+// The kinds of spike. The last two matter only if an incident explains them.
+const (
+	// InDisparity is the plain kind.
+	InDisparity SpikeKind = iota
+	// InResidual is a misprediction of the player's own entity. Corrections keep
+	// its disparity low, but the player is pulled about.
+	InResidual
+	// Held is a gap between frames. Its peak is how wrong the last position had become by the next.
+	Held
+)
+
+// A level is what is usual for a series, and what stands out.
+type level struct{ usual, floor, threshold float64 }
+
+// levelOf judges the joined samples' values by those at which the truth moves.
+func (m *Meter) levelOf(series []float64, truth *Truth) level {
 	const probes = 256
-	truth, frame := source.Truth, r.StepTime/float64(max(r.Steps, 1))
 	values := m.costs[:0]
 	for _, moving := range []bool{true, false} {
-		for n := 0; n < min(probes, 2*len(m.Times)) && (moving || len(values) < probes/16); n++ {
-			if i := spread(n, len(m.Times)); !moving || m.Speeds[i] > truth.Still {
-				values = append(values, r.Disparities[i])
+		for n := 0; n < min(probes, 2*len(series)) && (moving || len(values) < probes/16); n++ {
+			if i := spread(n, len(series)); !moving || m.Speeds[i] > truth.Still {
+				values = append(values, series[i])
 			}
 		}
 	}
 	m.costs = values
-	usual, high := rank(values, 0.5), rank(values, 0.75)
-	margin := spikeSeconds * truth.Pace
+	margin, high := spikeSeconds*truth.Pace, rank(values, 0.75)
 	if margin == 0 {
 		margin = leastSnap
 	}
-	// A spike must reach the threshold, and lasts while it stays above the floor.
 	threshold := 1.25*high + margin
-	floor := (high + threshold) / 2
+	return level{usual: rank(values, 0.5), floor: (high + threshold) / 2, threshold: threshold}
+}
 
+func (m *Meter) spikes(source *Source, r *Reading) []Spike {
+	truth, frame := source.Truth, r.StepTime/float64(max(r.Steps, 1))
+	disparity := m.levelOf(r.Disparities, truth)
 	var spikes []Spike
-	for i := 0; i < len(r.Disparities) && r.Max > threshold; i++ {
-		if r.Disparities[i] <= floor {
-			continue
-		}
-		s := Spike{Start: m.Times[i], End: m.Times[i], Usual: usual}
-		for ; i < len(r.Disparities) && m.Times[i]-s.End <= spikeGap+2*frame; i++ {
-			if d := r.Disparities[i]; d > floor {
-				s.End = m.Times[i]
-				if d > s.Peak {
-					s.Peak, s.PeakT, s.Speed = d, m.Times[i], max(truth.Pace, m.Speeds[i])
-				}
+	find := func(series []float64, l level, kind SpikeKind) {
+		for from, to := m.excursion(series, 0, l, frame); from < to; from, to = m.excursion(series, to, l, frame) {
+			worst := slices.Max(series[from:to])
+			if worst <= l.threshold {
+				continue
 			}
-		}
-		i--
-		if s.End += frame; s.Peak > threshold {
-			spikes = append(spikes, s)
+			peak := from + slices.Index(r.Disparities[from:to], slices.Max(r.Disparities[from:to]))
+			spikes = append(spikes, Spike{
+				Start: m.Times[from], End: m.Times[to-1] + frame, PeakT: m.Times[peak], Peak: r.Disparities[peak],
+				Usual: disparity.usual, Speed: max(truth.Pace, m.Speeds[peak]), Rise: worst - l.usual, Kind: kind,
+			})
 		}
 	}
-	return m.appendHeld(spikes, source, usual, threshold, 3*frame)
+	if r.Max > disparity.threshold {
+		find(r.Disparities, disparity, InDisparity)
+	}
+	if source.Track.Own && !r.Beyond {
+		residuals := m.residuals(truth, r.Lag)
+		find(residuals, m.levelOf(residuals, truth), InResidual)
+	}
+	return m.appendHeld(spikes, source, disparity.usual, disparity.threshold, 3*frame)
+}
+
+// excursion returns the next span, from index start on, in which a series stays above its floor but for lulls.
+func (m *Meter) excursion(series []float64, start int, l level, frame float64) (from, to int) {
+	for from = start; from < len(series) && series[from] <= l.floor; {
+		from++
+	}
+	to = min(from+1, len(series))
+	for i := to; i < len(series) && m.Times[i]-m.Times[to-1] <= spikeGap+2*frame; i++ {
+		if series[i] > l.floor {
+			to = i + 1
+		}
+	}
+	return from, to
+}
+
+// residuals returns the distance that the track's lag leaves at each joined sample, or 0.
+func (m *Meter) residuals(truth *Truth, lag float64) []float64 {
+	m.left = slices.Grow(m.left[:0], len(m.Times))
+	cursor := truth.Cursor()
+	for i := 0; i < len(m.Frames) && len(m.left) < len(m.Times); i++ {
+		f := &m.Frames[i]
+		if f.T != m.Times[len(m.left)] {
+			continue
+		}
+		distance := 0.0
+		if position, ok := cursor.Seek(f.T - lag); ok && !truth.JumpsBetween(f.T-max(lag, 0), f.T-min(lag, 0)) {
+			distance = f.Minus(position).Length()
+		}
+		m.left = append(m.left, distance)
+	}
+	return m.left
 }
 
 // appendHeld adds the gaps between frames that are longer than long, and that no record explains.
@@ -72,7 +125,7 @@ func (m *Meter) appendHeld(spikes []Spike, source *Source, usual, threshold, lon
 		}
 		if position, ok := cursor.Seek(f.T); ok && before.Minus(position).Length() > threshold {
 			peak := before.Minus(position).Length()
-			spikes = append(spikes, Spike{Start: before.T, End: f.T, PeakT: f.T, Peak: peak, Usual: usual, Speed: truth.Pace, Held: true})
+			spikes = append(spikes, Spike{Start: before.T, End: f.T, PeakT: f.T, Peak: peak, Usual: usual, Speed: truth.Pace, Rise: peak - usual, Kind: Held})
 		}
 	}
 	return spikes
