@@ -118,7 +118,22 @@ func decode(text []byte) (*yaml.Node, error) {
 			return nil, errorAt(&extra, "a second document begins: keep one experiment in a file")
 		}
 	}
-	return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+	return nil, syntaxError(text, err)
+}
+
+// syntaxError names the faults that come with pasting and cannot be seen, since the library's words do not.
+func syntaxError(text []byte, err error) error {
+	for i, line := range strings.Split(string(text), "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return &lineError{i + 1, errors.New("it is indented with a tab: use spaces")}
+		case strings.Contains(line, ":\u00a0") || strings.HasPrefix(line, "\u00a0"):
+			return &lineError{i + 1, errors.New("it has a no-break space: retype it as an ordinary one")}
+		case strings.HasPrefix(line, "```"):
+			return &lineError{i + 1, errors.New("it is a Markdown fence: remove it")}
+		}
+	}
+	return fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 // fileKeys are read in this order, since later ones refer to earlier ones.
