@@ -46,6 +46,8 @@ func start(t *testing.T, args ...string) *process {
 	go func() { status <- command.Run(ctx, newApp(), args, &p.stdout, &p.stderr) }()
 	p.wait = sync.OnceValue(func() int { return <-status })
 	t.Cleanup(func() { p.wait() })
+	// The flag library writes to globals as it parses, so the next one may start only when this one has spoken.
+	await(t, ".", func() string { return p.stdout.String() + p.stderr.String() })
 	return p
 }
 
