@@ -66,7 +66,7 @@ const nobodyMoves = "nobody moves, and any netcode shows a still entity well"
 
 // absences lists the clients and parts of logs that a result lacks.
 func (e Evidence) absences(result *analyze.Result) []string {
-	var reasons []string
+	reasons := slices.Clone(result.LeftOut)
 	for _, session := range result.Sessions {
 		seconds := map[string]float64{} // by client with joined samples
 		for _, row := range result.Groups {
@@ -101,7 +101,7 @@ func (e Evidence) absentClients(present map[string]float64) []string {
 func (e Evidence) brokenLogs(session analyze.Session, seconds map[string]float64) []string {
 	// Logs need no end record, and players may come late, so only both together suggest a crash.
 	othersEnded := slices.ContainsFunc(session.Nodes, func(n analyze.Node) bool { return n.Role != "proxy" && n.Ended })
-	enough := session.DurationS / 2
+	enough := session.MeasuredS / 2
 	for _, joined := range seconds {
 		enough = max(enough, 0.75*joined)
 	}
@@ -119,7 +119,7 @@ func (e Evidence) brokenLogs(session analyze.Session, seconds map[string]float64
 				node.Name, plain.Count(node.Logged), plain.Count(int(lost))))
 		case node.Role == "client" && othersEnded && !node.Ended && joined < enough:
 			reasons = append(reasons, fmt.Sprintf("the log of %s covers %.1f s of %.1f s and has no end record, so the client may have crashed",
-				node.Name, joined, session.DurationS))
+				node.Name, joined, session.MeasuredS))
 		}
 	}
 	return reasons

@@ -28,7 +28,7 @@ func partsAround(lag, se float64) []analyze.Part {
 
 // soundResult is half a minute on wifi, in which alice and bob run each method at a lag of 200 ms.
 func soundResult(methods ...string) *analyze.Result {
-	r := &analyze.Result{Unit: "m", Sessions: []analyze.Session{{Name: "run", DurationS: 30, Nodes: []analyze.Node{
+	r := &analyze.Result{Unit: "m", Sessions: []analyze.Session{{Name: "run", MeasuredS: 30, Nodes: []analyze.Node{
 		{Name: "server", Role: "server", Logged: 4000, Ended: true},
 		{Name: "alice", Role: "client", Logged: 2000, Ended: true},
 		{Name: "bob", Role: "client", Logged: 2000, Ended: true},

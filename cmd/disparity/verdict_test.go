@@ -70,7 +70,7 @@ func TestVerdictsAndTheirStatuses(t *testing.T) {
 	writeRun(t, "still", "c", 0, 0.1)
 	writeRun(t, "orphan", "d", 5, 0.1)
 	for name, text := range map[string]string{
-		"strict.yaml": "min_duration: 1m\nlimits: [{max: {mean: 1}}]", "typo.yaml": "limits:\n  - maximum: {mean: 1}",
+		"strict.yaml": "min_duration: 1m\nlimits: [{max: {mean: 1}}]", "empty.jsonl": "", "typo.yaml": "limits:\n  - maximum: {mean: 1}",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -90,6 +90,9 @@ func TestVerdictsAndTheirStatuses(t *testing.T) {
 		{"check old --max mean=1 --expect-client bob", 3, "bob is absent"},
 		{"check old --max mean=1 --min-clients 2", 3, "needs 2"},
 		{"check old/a-server.jsonl --max mean=1", 3, "nothing to judge"},
+		{"check old orphan --max mean=1", 3, "no server log of session d"},
+		{"check old empty.jsonl --max mean=1", 3, "empty.jsonl"},
+		{"check old strict.yaml --max mean=1", 0, "not a log"},
 		{"check old --budget strict.yaml", 3, "60 s are needed"},
 		{"check old --budget strict.yaml --min-duration 8s", 0, "in 1 check"},
 		{"check old --budget strict.yaml --min-duration 8s --max p95=0.1", 1, "1 of 2 checks"},
