@@ -52,9 +52,12 @@ func Plots(result *analyze.Result) []Plot {
 	return plots
 }
 
-// assignStyles gives the methods their colours in the order of the rankings.
+// assignStyles goes by name, remote methods first, so that two reports on the same methods agree.
 func (s *summary) assignStyles(styles *chart.Styles) {
-	for _, row := range s.Methods {
+	byName := func(a, b analyze.Row) int {
+		return cmp.Or(cmp.Compare(b.View, a.View), cmp.Compare(a.Method, b.Method))
+	}
+	for _, row := range slices.SortedFunc(slices.Values(s.Methods), byName) {
 		styles.Index(row.Method)
 	}
 }
@@ -138,19 +141,19 @@ func (s *summary) clientChart(r ranking) chart.Figure {
 	for _, row := range slices.Concat(clients...) {
 		g.set(row.Method, s.client(row), row.Mean)
 	}
-	return g.heat(s.chartTitle(r, "method by client"), caption)
+	return s.heat(g, s.chartTitle(r, "method by client"), caption)
 }
 
-func (g grid) heat(title, caption string) chart.Figure {
+func (s *summary) heat(g grid, title, caption string) chart.Figure {
 	if len(g.rows) == 0 || len(g.columns) == 0 {
 		return nil
 	}
-	return chart.Heat{Title: title, Caption: caption, Rows: g.rows, Columns: g.columns, Values: g.values}
+	return chart.Heat{Title: title, Caption: caption, Rows: g.rows, Columns: g.columns, Values: g.values, Decimals: s.distance}
 }
 
 func (s *summary) inputChart(r ranking) chart.Figure {
 	g, remark := s.inputGrid(r)
-	return g.heat(s.chartTitle(r, "by input"), "Mean disparity in "+s.unit()+" while each input"+remark+" was the mover's latest.")
+	return s.heat(g, s.chartTitle(r, "by input"), "Mean disparity in "+s.unit()+" while each input"+remark+" was the mover's latest.")
 }
 
 func (s *summary) smoothnessChart(r ranking) chart.Figure {
@@ -173,28 +176,31 @@ func (s *summary) smoothnessChart(r ranking) chart.Figure {
 }
 
 func (s *summary) velocityChart(r ranking) chart.Figure {
-	return s.trendChart(r, "velocity", "/s", "Mean disparity in bins of speed, and each method's line through all its samples. "+
-		"A method that only trails has its lag as its slope.",
+	return s.trendChart(r, "velocity", "/s", "A method that only trails has its lag as its slope.",
 		func(b analyze.Breakdown) ([]analyze.Bin, *analyze.Line) { return b.BySpeed, b.SpeedLine })
 }
 
 func (s *summary) accelerationChart(r ranking) chart.Figure {
-	return s.trendChart(r, "acceleration", "/s²", "Mean disparity in bins of acceleration, and each method's line through all its samples. "+
-		"Speed is not allowed for here; the model does that.",
+	return s.trendChart(r, "acceleration", "/s²", "Speed is not allowed for here; the model does that.",
 		func(b analyze.Breakdown) ([]analyze.Bin, *analyze.Line) { return b.ByAcceleration, b.AccelerationLine })
 }
 
 func (s *summary) trendChart(r ranking, predictor, per, caption string, of func(analyze.Breakdown) ([]analyze.Bin, *analyze.Line)) chart.Figure {
 	f := chart.XY{
-		Title: s.chartTitle(r, "against "+predictor), Caption: caption,
-		X: chart.Axis{Label: fmt.Sprintf("the server's %s (%s%s)", predictor, s.unit(), per)},
-		Y: chart.Axis{Label: s.meanAxis()},
+		Title:   s.chartTitle(r, "against "+predictor),
+		Caption: "Means in bins (small if under 1% of samples), and a line fitted to all samples. " + caption,
+		X:       chart.Axis{Label: fmt.Sprintf("the server's %s (%s%s)", predictor, s.unit(), per)},
+		Y:       chart.Axis{Label: s.meanAxis()},
 	}
 	for _, b := range s.breakdowns(r) {
 		bins, line := of(b)
 		series := chart.Series{Name: b.Method, Scatter: true}
+		samples := 0
 		for _, bin := range bins {
-			series.Points = append(series.Points, chart.Point{X: bin.At, Y: bin.Mean})
+			samples += bin.Samples
+		}
+		for _, bin := range bins {
+			series.Points = append(series.Points, chart.Point{X: bin.At, Y: bin.Mean, Minor: bin.Samples*100 < samples})
 		}
 		if line != nil {
 			series.Trend = &[2]float64{line.Intercept, line.Slope}

@@ -12,20 +12,17 @@ import (
 
 func (s *summary) episodeTables() []doc.Block {
 	t := newTable("The worst moments, with disparity in "+s.unit(), 0,
-		"at s", "viewer", "entity", "method", "peak", "usual", "for ms", "cause", "evidence")
-	for _, i := range []int{1, 2, 3, 7, 8} {
+		"at s", "viewer", "entity", "method", "peak", "usual", "for ms", "tracks", "cause", "evidence")
+	for _, i := range []int{1, 2, 3, 8, 9} {
 		t.Columns[i].Number = false
 	}
 	for i, e := range s.Episodes {
 		evidence := []string{e.Evidence}
-		if e.Tracks > 1 {
-			evidence = append(evidence, fmt.Sprintf("%d tracks went wrong", e.Tracks))
-		}
 		for _, marker := range e.Markers {
 			evidence = append(evidence, "marker: "+marker)
 		}
 		t.Add(instant(e.StartS), s.node(e.Session, e.Client), e.Entity, e.Method, s.distance.Format(&e.Peak), s.distance.Format(&e.Usual),
-			whole(&e.DurationMillis), string(e.Cause), strings.Join(nonEmpty(evidence...), "; "))
+			whole(&e.DurationMillis), plain.Count(e.Tracks), string(e.Cause), strings.Join(nonEmpty(evidence...), "; "))
 		t.RowData = append(t.RowData, "episode "+strconv.Itoa(i))
 	}
 	markers := newTable("Testers' markers", 3, "at s", "node", "text")
@@ -34,7 +31,9 @@ func (s *summary) episodeTables() []doc.Block {
 		markers.Add(instant(m.AtS), s.node(m.Session, m.Node), plain.Shorten(m.Text, 500))
 		markers.RowData = append(markers.RowData, "marker "+strconv.Itoa(i))
 	}
-	return append(ifAny(t), ifAny(markers)...)
+	note := doc.Note("Usual is the track's median while it moves. Tracks counts the viewer's entities and methods that went wrong together; " +
+		"the worst of them is named.")
+	return append(ifAny(t, note), ifAny(markers)...)
 }
 
 func (s *summary) correctionTable() []doc.Block {

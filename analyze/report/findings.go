@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +56,7 @@ func (s *summary) joining() string {
 	text := fmt.Sprintf("%s of %s joined by %s", plain.Percent(new(float64(joined)/float64(logged))),
 		plain.Plural(logged, "sample"), strings.Join(joins, " or "))
 	if bound != nil && *bound > 0 {
-		text += ", with clocks good to " + plain.Quantity(scaled(bound, 1e-3), "ms")
+		text += ", with clocks good to " + plain.Decimals(2).Round(new(math.Ceil(*bound/10)/100)) + " ms"
 	}
 	return text + "."
 }
@@ -67,11 +68,11 @@ func (s *summary) findings() []string {
 	var sentences []string
 	for _, p := range s.pools[:min(len(s.pools), mostPoolsInFindings)] {
 		for _, r := range p.views {
+			parts := []string{s.closest(r), s.evidence(r)}
 			if len(s.pools) == 1 {
-				sentences = append(sentences, strings.Join(nonEmpty(s.closest(r), s.evidence(r), s.smoothness(r)), " "))
-			} else {
-				sentences = append(sentences, s.closest(r))
+				parts = append(parts, s.smoothness(r))
 			}
+			sentences = append(sentences, strings.Join(nonEmpty(append(parts, s.prediction(r))...), " "))
 		}
 	}
 	if more := len(s.pools) - mostPoolsInFindings; more > 0 {
@@ -91,14 +92,14 @@ func (s *summary) closest(r ranking) string {
 	}
 	best, worst := rows[0], rows[len(rows)-1]
 	if len(rows) > 1 {
-		return fmt.Sprintf("%s: %s has the lowest mean disparity, %s, and %s the highest, %s.",
+		return fmt.Sprintf("%s: %s is closest to the server, %s off on average, and %s furthest, %s.",
 			subject, best.Method, s.length(best.Mean), worst.Method, s.length(worst.Mean))
 	}
 	text := fmt.Sprintf("%s: shown %s from the server's position on average, and within %s in 95%% of samples.",
 		subject, s.length(best.Mean), s.length(best.P95))
 	if lag := best.LagMillis; lag != nil && *lag >= 0.5 {
 		text += fmt.Sprintf(" The view runs %s ms behind.", whole(lag))
-	} else if lag != nil && *lag <= -0.5 {
+	} else if lag != nil && *lag <= -0.5 && r.view != analyze.Own {
 		text += fmt.Sprintf(" The view runs %s ms ahead.", whole(scaled(lag, -1)))
 	}
 	return text
@@ -128,34 +129,40 @@ func (s *summary) evidence(r ranking) string {
 	return ""
 }
 
+// prediction keeps a reader from holding its lead against a method that predicts the player's own entity.
+func (s *summary) prediction(r ranking) string {
+	ahead := filter(r.measured(), func(row analyze.Row) bool { return row.LagMillis != nil && *row.LagMillis <= -5 && row.Residual != nil })
+	if r.view != analyze.Own || len(ahead) == 0 {
+		return ""
+	}
+	row := slices.MinFunc(ahead, func(a, b analyze.Row) int { return cmp.Compare(*a.Residual, *b.Residual) })
+	return fmt.Sprintf("Prediction runs ahead on purpose: with that taken out, %s is %s off.", row.Method, s.length(row.Residual))
+}
+
 // visibleSnaps is the rate, per minute, from which a method counts as jumpy in the findings.
 const visibleSnaps = 1
 
-// smoothness warns when the closest method pays for its place with jumps.
+// smoothness warns when the closest method pays for its place with jumps, and
+// names the closest that does not, or else the one that jumps least.
 func (s *summary) smoothness(r ranking) string {
 	rows := r.measured()
 	if len(rows) == 0 || rows[0].SnapsPerMin == nil || *rows[0].SnapsPerMin < visibleSnaps {
 		return ""
 	}
-	snaps := tenths(rows[0].SnapsPerMin)
-	if len(rows) == 1 {
-		return fmt.Sprintf("An entity snaps %s times a minute.", snaps)
-	}
-	text := fmt.Sprintf("But %s snaps %s times a minute.", rows[0].Method, snaps)
-	smoothest := rows[0]
+	best, smoothest := rows[0], rows[0]
 	for _, row := range rows {
 		if row.SnapsPerMin != nil && *row.SnapsPerMin < *smoothest.SnapsPerMin && *smoothest.SnapsPerMin >= visibleSnaps {
 			smoothest = row
 		}
 	}
 	switch {
-	case smoothest.Method == rows[0].Method:
-		return text + " No other method snaps less."
-	case *smoothest.SnapsPerMin < visibleSnaps:
-		return text + fmt.Sprintf(" The closest method that snaps less than once a minute is %s, at %s.", smoothest.Method, s.length(smoothest.Mean))
+	case len(rows) == 1:
+		return fmt.Sprintf("It snaps %s times a minute.", tenths(best.SnapsPerMin))
+	case smoothest.Method == best.Method:
+		return fmt.Sprintf("No method snaps less than %s, at %s times a minute.", best.Method, tenths(best.SnapsPerMin))
 	}
-	return text + fmt.Sprintf(" The fewest snaps, %s a minute, come with %s, at %s.",
-		tenths(smoothest.SnapsPerMin), smoothest.Method, s.length(smoothest.Mean))
+	return fmt.Sprintf("But %s snaps %s times a minute, against %s for %s (mean %s).",
+		best.Method, tenths(best.SnapsPerMin), tenths(smoothest.SnapsPerMin), smoothest.Method, s.length(smoothest.Mean))
 }
 
 // unfairness reports a wide spread between the players of a single session, for the first ranking's closest method.
@@ -165,7 +172,7 @@ func (s *summary) unfairness() string {
 	}
 	for _, f := range s.Fairness {
 		if f.View == s.Methods[0].View && f.Method == s.Methods[0].Method && f.Ratio != nil && *f.Ratio >= 1.5 {
-			return fmt.Sprintf("Players do not fare alike: with %s, the mean is %s for %s and %s for %s.",
+			return fmt.Sprintf("Unequal players: with %s, the mean is %s for %s and %s for %s.",
 				f.Method, s.length(&f.Min), f.Best, s.length(&f.Max), f.Worst)
 		}
 	}

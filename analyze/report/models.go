@@ -65,7 +65,7 @@ func (s *summary) effects(pool string, view analyze.View) (sentences doc.List, s
 			if ends := m.Slope.CI; ends != nil {
 				interval = plain.Decimals(0).Interval(&[2]float64{ends[0] * 1000, ends[1] * 1000})
 			}
-			t.Add(m.Name, whole(new(m.Slope.Value*1000)), interval, s.length(m.Intercept))
+			t.Add(m.Name, whole(new(m.Slope.Value*1000)), interval, plain.Quantity(m.Intercept, s.unit()))
 		}
 	}
 	return sentences, ifAny(t)
@@ -73,13 +73,17 @@ func (s *summary) effects(pool string, view analyze.View) (sentences doc.List, s
 
 func coefficientTable(fit model.Fit) doc.Table {
 	t := newTable(fit.Formula, 1, "term", "estimate", "se", "t", "df", "p", "95% profile interval")
+	var errors []*float64
+	for _, c := range fit.Fixed {
+		errors = append(errors, new(c.SE*10))
+	}
+	d := plain.DecimalsFor(errors...) // two digits of the usual standard error
 	for _, c := range fit.Fixed {
 		p := plain.Decimals(4).Format(&c.P)
 		if c.P == 0 {
 			p = "<0.0001" // it underflowed
 		}
-		d := plain.DecimalsFor(&c.Estimate)
-		t.Add(c.Term, d.Round(&c.Estimate), plain.Number(&c.SE), plain.Decimals(1).Round(&c.T), tenths(&c.DF), p, d.Interval(&c.ProfileCI))
+		t.Add(c.Term, d.Round(&c.Estimate), d.Format(&c.SE), plain.Decimals(1).Round(&c.T), tenths(&c.DF), p, d.Interval(&c.ProfileCI))
 	}
 	return t
 }

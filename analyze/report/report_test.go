@@ -222,7 +222,7 @@ func TestPrefaceComesFirst(t *testing.T) {
 	preface.Paragraph("Use kalman.")
 	for _, write := range []writer{report.Text, report.Markdown, report.HTML} {
 		got := render(t, write, sampleResult(threeClients[:1], sixMethods[:2], asIs), report.Options{Preface: preface})
-		if i := strings.Index(got, "Use kalman."); i < 0 || i > strings.Index(got, "lowest mean") {
+		if i := strings.Index(got, "Use kalman."); i < 0 || i > strings.Index(got, "closest to") {
 			t.Errorf("the preface is at %d", i)
 		}
 	}

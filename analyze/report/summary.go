@@ -46,7 +46,7 @@ func newSummary(result *analyze.Result) *summary {
 		}
 		s.pools = append(s.pools, p)
 	}
-	for _, row := range result.Groups {
+	for _, row := range result.Methods {
 		means = append(means, row.Mean)
 	}
 	s.distance = 3 // where every mean is zero or missing
@@ -132,7 +132,13 @@ func (s *summary) unit() string {
 	return s.Unit
 }
 
-func (s *summary) length(x *float64) string { return plain.Quantity(x, s.unit()) }
+// length returns a distance for a sentence, with the digits that the tables give it.
+func (s *summary) length(x *float64) string {
+	if !plain.Known(x) {
+		return plain.Missing
+	}
+	return s.distance.Format(x) + " " + s.unit()
+}
 
 func labelText(labels map[string]string) string {
 	var pairs []string

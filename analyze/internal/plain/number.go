@@ -49,7 +49,7 @@ func decimalsFor(size float64) int {
 // Decimals is a number of decimal places, shared by figures that are compared.
 type Decimals int
 
-// DecimalsFor returns the places that give three quarters of the values three
+// DecimalsFor returns the places that give the median of the values three
 // significant digits, so that metres and centimetres both read well.
 func DecimalsFor(values ...*float64) Decimals {
 	var sizes []float64
@@ -62,7 +62,7 @@ func DecimalsFor(values ...*float64) Decimals {
 		return 0
 	}
 	slices.Sort(sizes)
-	return Decimals(min(decimalsFor(sizes[len(sizes)/4]), 6))
+	return Decimals(min(decimalsFor(sizes[len(sizes)/2]), 6))
 }
 
 // Format returns x with d decimals. A positive x that would round to zero reads "<0.001".

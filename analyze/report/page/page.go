@@ -93,7 +93,7 @@ func (p *Page) SVG(w io.Writer, c Chart) error {
 func Number(x *float64) string { return plain.Number(x) }
 
 // Numbers formats figures that are compared, such as a column, with the same
-// decimals: enough to give most of them three significant digits.
+// decimals: enough to give their median three significant digits.
 func Numbers(values ...*float64) []string {
 	decimals := plain.DecimalsFor(values...)
 	texts := make([]string, len(values))

@@ -16,6 +16,7 @@ type Heat struct {
 	Title, Caption string
 	Rows, Columns  []string
 	Values         [][]*float64 // by row, then column; nil is missing
+	Decimals       plain.Decimals
 }
 
 // Words returns the title and the caption.
@@ -31,11 +32,11 @@ const heatScaleHeight = 26
 
 // layout turns the grid on its side if that makes too many columns fewer.
 func (f Heat) layout(width vg.Length) heatLayout {
-	if len(f.Columns) > len(f.Rows) && vg.Length(len(f.Columns))*40 > width*0.7 {
+	if len(f.Columns) > len(f.Rows) && vg.Length(len(f.Columns))*28 > width*0.7 {
 		f = f.transposed()
 	}
 	l := heatLayout{Heat: f, head: 20, nameWidth: widestText(f.Rows, width*0.38)}
-	l.cellWidth = min(140, (width-l.nameWidth-8)/vg.Length(max(1, len(f.Columns))))
+	l.cellWidth = min(160, (width-l.nameWidth-8)/vg.Length(max(1, len(f.Columns))))
 	if widest := widestText(f.Columns, 130); widest > l.cellWidth-4 {
 		l.head, l.upright = widest+8, true
 	}
@@ -61,7 +62,7 @@ func (f Heat) height(width vg.Length) vg.Length {
 func (f Heat) draw(c draw.Canvas, _ *Styles) {
 	l := f.layout(c.Size().X)
 	all := slices.Concat(f.Values...)
-	decimals, top := plain.DecimalsFor(all...), 0.0
+	decimals, top := f.Decimals, 0.0
 	var texts []string
 	for _, value := range all {
 		if texts = append(texts, decimals.Format(value)); plain.Known(value) {

@@ -126,7 +126,7 @@ func (v view) drawLabels(all []Series) {
 		box, anchor := v.freePlace(at, textWidth(name), taken)
 		taken = append(taken, box)
 		if offset := anchor.Sub(at); offset.Dot(offset) > 13*13 {
-			v.StrokeLine2(draw.LineStyle{Color: muted.faded(0.6), Width: 0.7}, at.X, at.Y, anchor.X, anchor.Y)
+			v.StrokeLine2(draw.LineStyle{Color: muted.solid(), Width: 0.7}, at.X, at.Y, anchor.X, anchor.Y)
 		}
 		v.FillText(label(ink, text.XLeft, centred), vg.Point{X: box.Min.X + 2, Y: (box.Min.Y + box.Max.Y) / 2}, name)
 	}
@@ -143,7 +143,14 @@ func (v view) freePlace(at vg.Point, width vg.Length, taken []vg.Rectangle) (bes
 			if cos < 0 {
 				box = box.Add(vg.Point{X: -width - 4})
 			}
-			clashes := overlaps(box, taken)
+			// Its far end keeps clear of other points, which it would seem to name.
+			reach := box
+			if cos < 0 {
+				reach.Min.X -= 14
+			} else {
+				reach.Max.X += 14
+			}
+			clashes := overlaps(reach, taken)
 			if box.Min.X < v.Min.X || box.Max.X > v.Max.X+4 || box.Min.Y < v.Min.Y-7 || box.Max.Y > v.Max.Y+7 {
 				clashes += len(taken)
 			}

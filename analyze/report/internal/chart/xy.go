@@ -32,6 +32,7 @@ type Point struct {
 	X, Y     float64
 	Interval *[2]float64 // of Y
 	Label    string      // written beside it
+	Minor    bool        // drawn small, as it rests on little
 }
 
 func (p Point) known() bool { return finite(p.X) && finite(p.Y) }
@@ -56,6 +57,9 @@ func (f XY) draw(c draw.Canvas, styles *Styles) {
 				continue
 			}
 			xs, ys = append(xs, point.X), append(ys, point.Y)
+			if point.Label != "" {
+				ys = append(ys, point.Y*1.1) // room to write it above
+			}
 			if ends := point.Interval; ends != nil {
 				if ys = append(ys, ends[1]); ends[0] > 0 || point.Y < 0 {
 					ys = append(ys, ends[0])
@@ -104,7 +108,7 @@ func (v view) at(x, y float64) vg.Point {
 }
 
 func (v view) drawSeries(s Series, look style, shift vg.Length) {
-	var line, marks []vg.Point
+	var line []vg.Point
 	for _, point := range append(slices.Clip(s.Points), Point{X: 1e100}) {
 		if !point.known() {
 			if !s.Scatter && len(line) > 1 {
@@ -114,7 +118,7 @@ func (v view) drawSeries(s Series, look style, shift vg.Length) {
 			continue
 		}
 		at := v.at(point.X, point.Y).Add(vg.Point{X: shift})
-		line, marks = append(line, at), append(marks, at)
+		line = append(line, at)
 		if ends := point.Interval; ends != nil && finite(ends[0]) && finite(ends[1]) {
 			low, high := v.at(point.X, ends[0]).Y, v.at(point.X, ends[1]).Y
 			whisker := draw.LineStyle{Color: look.paint().faded(0.7), Width: 1.2}
@@ -125,12 +129,17 @@ func (v view) drawSeries(s Series, look style, shift vg.Length) {
 	if trend := v.trend(s); trend != nil {
 		v.StrokeLines(look.line(), trend)
 	}
-	radius := 3.2
-	if s.Scatter && s.Trend == nil {
-		radius = 4.5
-	}
-	for _, at := range marks {
-		look.mark(v.Canvas, at, radius)
+	for _, point := range s.Points {
+		radius := 3.2
+		switch {
+		case !point.known():
+			continue
+		case point.Minor:
+			radius = 1.7
+		case s.Scatter && s.Trend == nil:
+			radius = 4.5
+		}
+		look.mark(v.Canvas, v.at(point.X, point.Y).Add(vg.Point{X: shift}), radius)
 	}
 }
 

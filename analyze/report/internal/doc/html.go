@@ -104,9 +104,25 @@ func (h Heading) html(w *htmlWriter) {
 func (h Subheading) html(w *htmlWriter) { w.element("h3", string(h)) }
 func (p Paragraph) html(w *htmlWriter)  { w.element("p", string(p)) }
 func (n Note) html(w *htmlWriter)       { w.element(`p class="note"`, string(n)) }
-func (f Findings) html(w *htmlWriter)   { w.list("findings", f) }
 func (l Warnings) html(w *htmlWriter)   { w.list("warnings", l) }
 func (l List) html(w *htmlWriter)       { w.list("list", l) }
+
+// html stresses a finding's subject, if it starts with one and a colon.
+func (f Findings) html(w *htmlWriter) {
+	if len(f) == 0 {
+		return
+	}
+	w.body.WriteString(`<ul class="findings">`)
+	for _, finding := range f {
+		w.body.WriteString("<li>")
+		if subject, rest, found := strings.Cut(finding, ": "); found && !strings.ContainsAny(subject, ",;") && len(subject) < 80 {
+			w.element("b", subject+":")
+			finding = " " + rest
+		}
+		w.body.WriteString(escape(finding) + "</li>")
+	}
+	w.body.WriteString("</ul>")
+}
 
 func (c Charts) html(w *htmlWriter) {
 	if len(c) == 0 {

@@ -28,11 +28,19 @@
  * @property {number} decimals of a distance, and the power of ten that it is packed by
  * @property {Shape[]} shapes
  * @property {Method[]} methods closest first
- * @property {{name: string, series: PackedSeries[]}[]} sessions
+ * @property {{name: string, movers: [string, string][], series: PackedSeries[]}[]} sessions
  * @property {Episode[]} episodes
  * @property {Marker[]} markers
  */
-/** @typedef {{name: string, series: Series[], truths: Map<string, Series>, from: number, to: number}} Session */
+/**
+ * @typedef {object} Session
+ * @property {string} name
+ * @property {Series[]} series
+ * @property {Map<string, Series>} truths by entity
+ * @property {Map<string, string>} movers the client that controls each entity
+ * @property {number} from
+ * @property {number} to
+ */
 /**
  * What the reader has chosen to look at.
  * @typedef {object} Scene
@@ -67,7 +75,8 @@ function accumulate(differences, scale) {
 
 /** @param {Payload} report @param {string} name @returns {Session} */
 function unpackSession(report, name) {
-  const series = (report.sessions.find(session => session.name === name)?.series ?? []).map(packed => {
+  const session = report.sessions.find(session => session.name === name);
+  const series = (session?.series ?? []).map(packed => {
     const scale = packed.kind === 'delay' ? 10 : packed.kind === 'drop' ? 1 : 10 ** report.decimals;
     return {...packed, times: accumulate(packed.ms, 1000), columns: packed.columns.map(column => accumulate(column, scale))};
   });
@@ -75,7 +84,7 @@ function unpackSession(report, name) {
   const shown = series.filter(s => s.kind === 'shown');
   const from = shown.reduce((least, s) => Math.min(least, s.times[0]), shown.length ? Infinity : 0);
   const to = shown.reduce((most, s) => Math.max(most, s.times[s.times.length - 1]), from + 0.1);
-  return {name, series, truths, from, to};
+  return {name, series, truths, movers: new Map(session?.movers), from, to};
 }
 
 /** Returns the last sample at or before t, or -1. @param {Series} series @param {number} t */

@@ -58,8 +58,9 @@ type (
 		Style int          `json:"style"`
 	}
 	session struct {
-		Name   string   `json:"name"`
-		Series []packed `json:"series"`
+		Name   string      `json:"name"`
+		Movers [][2]string `json:"movers"`
+		Series []packed    `json:"series"`
 	}
 	episode struct {
 		Session string       `json:"session"`

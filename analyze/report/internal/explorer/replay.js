@@ -20,7 +20,7 @@ function planShot(scene) {
   const usual = peaks[Math.floor(peaks.length * 0.9)] ?? 0, least = 20 / 10 ** scene.report.decimals;
   const box = boundsOf(followed ? [followed] : [...session.truths.values()], from, to);
   const centre = plane.map(axis => (box[axis][0] + box[axis][1]) / 2);
-  const halves = plane.map(axis => followed ? 0.5 * usualSpeed(followed) : (box[axis][1] - box[axis][0]) / 2);
+  const halves = plane.map(axis => followed ? 0.25 * usualSpeed(followed) : (box[axis][1] - box[axis][0]) / 2);
   return {cast, centre, reach: halves.map(half => Math.max(least, 1.1 * (half + usual)))};
 }
 
@@ -68,16 +68,22 @@ function drawReplay(canvas, scene, shot) {
   for (const [entity, truth] of session.truths) {
     if (trailed(entity)) drawLine(surface, trail(truth, now, t => place(valuesAt(truth, t))), 'ink', {width: 5, opacity: 0.14});
   }
+  const ghosts = [];
   for (const {method, tracks} of shot.cast) {
     for (const track of tracks) {
       const shown = place(shownAt(session, track, now)?.at), truth = session.truths.get(track.entity);
       if (!shown || !truth) continue;
       if (trailed(track.entity)) drawShownTrail(surface, method, trail(track, now, t => place(shownAt(session, track, t)?.at)));
       drawLine(surface, [shown, place(valuesAt(truth, now))], colourOf(method), {dash: [3, 4]});
-      drawMark(surface, scene.report, method, shown, crowded ? 4 : 5.5);
+      ghosts.push({method, at: shown, named: track.entity === scene.entity});
     }
   }
-  for (const [entity, truth] of session.truths) drawTruth(surface, entity, place(valuesAt(truth, now)), !crowded || entity === scene.entity);
+  for (const {method, at} of ghosts) drawMark(surface, scene.report, method, at, crowded ? 4 : 6);
+  drawGhostNames(surface, ghosts.filter(ghost => ghost.named));
+  for (const [entity, truth] of session.truths) {
+    const name = entity.length > 20 ? entity.slice(0, 19) + '\u2026' : entity;
+    drawTruth(surface, entity === scene.entity ? `${name} on the server` : crowded ? '' : name, place(valuesAt(truth, now)));
+  }
   drawScaleBar(surface, scene, scale, step);
 }
 
@@ -100,16 +106,31 @@ function drawShownTrail(surface, method, points) {
   drawLine(surface, points.flatMap(point => [point, null]), colourOf(method), {width: 3, opacity: 0.6});
 }
 
-/** @param {Surface} surface @param {string} entity @param {number[] | null} at @param {boolean} named */
-function drawTruth(surface, entity, at, named) {
+/**
+ * Names the followed entity's markers. Each method keeps a line of its own below them, so that names neither clash nor jump.
+ * @param {Surface} surface @param {{method: Method, at: number[]}[]} ghosts
+ */
+function drawGhostNames(surface, ghosts) {
+  if (ghosts.length > 6) return;
+  const lowest = ghosts.reduce((y, {at}) => Math.max(y, at[1]), 0);
+  ghosts.forEach(({method, at}, i) => {
+    const y = Math.min(lowest + 28, surface.height - 20 - 16 * ghosts.length) + 16 * i;
+    const flipped = at[0] + surface.pen.measureText(method.name).width > surface.width - 10;
+    drawLine(surface, [[at[0], at[1] + 9], [at[0], y]], colourOf(method), {opacity: 0.5});
+    drawText(surface, method.name, [at[0] + (flipped ? -4 : 4), y], colourOf(method), flipped ? 'right' : 'left');
+  });
+}
+
+/** @param {Surface} surface @param {string} name empty for a plain ring @param {number[] | null} at */
+function drawTruth(surface, name, at) {
   if (!at) return;
   const {pen} = surface;
   pen.beginPath();
-  pen.arc(at[0], at[1], named ? 9 : 6, 0, 2 * Math.PI);
+  pen.arc(at[0], at[1], name ? 10 : 6, 0, 2 * Math.PI);
   pen.strokeStyle = surface.colour('ink');
-  pen.lineWidth = named ? 2 : 1.2;
+  pen.lineWidth = name ? 2 : 1.2;
   pen.stroke();
-  if (named) drawText(surface, entity.length > 20 ? entity.slice(0, 19) + '\u2026' : entity, [at[0], at[1] - 19], 'ink', 'center');
+  drawText(surface, name, [at[0], at[1] - 21], 'ink', 'center');
 }
 
 /** @param {Surface} surface @param {number[]} centre @param {number} scale @param {number} step */

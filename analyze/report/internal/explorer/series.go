@@ -160,7 +160,7 @@ func pack(result *analyze.Result, all []*series, points int) []session {
 	sessions := []session{}
 	for i, s := range all {
 		if i == 0 || s.session != all[i-1].session {
-			sessions = append(sessions, session{Name: plain.Text(s.session), Series: []packed{}})
+			sessions = append(sessions, session{plain.Text(s.session), movers(result, s.session), []packed{}})
 		}
 		if kept := s.thin(width*s.coarseness(), detail[s]); len(kept) > 0 {
 			last := &sessions[len(sessions)-1]
@@ -168,6 +168,22 @@ func pack(result *analyze.Result, all []*series, points int) []session {
 		}
 	}
 	return sessions
+}
+
+// movers lists each entity of a session with the client that controls it.
+func movers(result *analyze.Result, session string) [][2]string {
+	pairs := [][2]string{}
+	for _, s := range result.Sessions {
+		if s.Name != session {
+			continue
+		}
+		for _, node := range s.Nodes {
+			for _, entity := range node.Controls {
+				pairs = append(pairs, [2]string{plain.Text(entity), plain.Text(node.Name)})
+			}
+		}
+	}
+	return pairs
 }
 
 func (s *series) pack(kept []point) packed {

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/analyze/internal/plain"
 )
 
 // A link is how a kept sample follows the one kept before it.
@@ -152,17 +153,23 @@ func wishes(result *analyze.Result) []wish {
 	return slices.Concat(peaks, episodes, scenes, markers)
 }
 
-func (w wish) covers(s *series) bool {
-	return s.session == w.session && (s.Client == "" || s.Client == w.client) && (s.Entity == "" || w.entity == "" || s.Entity == w.entity)
+func (w wish) covers(s *series, movers [][2]string) bool {
+	switch {
+	case s.session != w.session:
+		return false
+	case s.Dir == "up" && slices.Contains(movers, [2]string{plain.Text(w.entity), plain.Text(s.Client)}):
+		return true
+	}
+	return (s.Client == "" || s.Client == w.client) && (s.Entity == "" || w.entity == "" || s.Entity == w.entity)
 }
 
 // detailSpans grants wishes while they take under half of the points, and returns how many are left.
 func detailSpans(result *analyze.Result, all []*series, points int) (detail map[*series][]span, left int) {
 	detail, left = map[*series][]span{}, points
 	for _, w := range wishes(result) {
-		cost, wanted := 0, map[*series]span{}
+		cost, wanted, movers := 0, map[*series]span{}, movers(result, w.session)
 		for _, s := range all {
-			if w.covers(s) {
+			if w.covers(s, movers) {
 				wanted[s] = s.between(w.fromS, w.toS)
 				cost += wanted[s].beyond(detail[s])
 			}

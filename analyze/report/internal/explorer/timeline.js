@@ -1,6 +1,6 @@
 // The timeline: lanes that share one axis of time, and the overview below them.
 
-const GUTTER = 40, RIGHT_MARGIN = 8, LANE_TITLE = 22, TIME_AXIS = 20;
+const GUTTER = 40, RIGHT_MARGIN = 8, LANE_TITLE = 22, LANE_GAP = 10, TIME_AXIS = 20;
 
 /** @typedef {{surface: Surface, scene: Scene, slots: number, top: number, bottom: number}} Lane */
 
@@ -17,22 +17,22 @@ function shareOfX(width, x) {
 /** @param {HTMLCanvasElement} canvas @param {Scene} scene */
 function drawTimeline(canvas, scene) {
   const surface = surfaceOf(canvas), slots = Math.max(1, Math.round(surface.width - GUTTER - RIGHT_MARGIN));
-  const hasPackets = seriesOf(scene, 'delay').length + seriesOf(scene, 'drop').length > 0;
+  const hasPackets = DIRECTIONS.some(({dir}) => packetsOf(scene, 'delay', dir).length + packetsOf(scene, 'drop', dir).length);
   const lanes = [
-    {draw: drawDisparityLane, weight: 5},
+    {draw: drawDisparityLane, weight: 6},
     {draw: drawDelayLane, weight: hasPackets ? 2.2 : 0},
     {draw: drawDropLane, weight: hasPackets ? 1.1 : 0},
     {draw: drawCorrectionLane, weight: seriesOf(scene, 'correction').length ? 1.6 : 0},
   ].filter(lane => lane.weight);
   const total = lanes.reduce((sum, lane) => sum + lane.weight, 0);
-  const room = surface.height - TIME_AXIS - lanes.length * (LANE_TITLE + 4);
+  const room = surface.height - TIME_AXIS - lanes.length * (LANE_TITLE + LANE_GAP) + LANE_GAP;
   drawTimeAxis(surface, scene);
   drawEpisodeBands(surface, scene);
-  let top = LANE_TITLE + 4;
+  let top = LANE_TITLE;
   for (const {draw, weight} of lanes) {
     const bottom = top + room * weight / total;
     draw({surface, scene, slots, top, bottom});
-    top = bottom + LANE_TITLE + 4;
+    top = bottom + LANE_TITLE + LANE_GAP;
   }
   drawMarkers(surface, scene);
 }
@@ -56,7 +56,7 @@ function episodesOf(scene) {
 function drawEpisodeBands(surface, scene) {
   for (const episode of episodesOf(scene).filter(e => e.to >= scene.from && e.from <= scene.to)) {
     const [left, right] = [episode.from, episode.to].map(t => xOfTime(scene, surface.width, clamp(t, scene.from, scene.to)));
-    drawBox(surface, [left, LANE_TITLE, Math.max(2, right - left), surface.height - TIME_AXIS - LANE_TITLE], 'heat', 0.14);
+    drawBox(surface, [left, LANE_TITLE, Math.max(2, right - left), surface.height - TIME_AXIS - LANE_TITLE], 'heat', 0.11);
     if (surface.pen.measureText(episode.cause).width < right - left - 8) drawText(surface, episode.cause, [left + 4, LANE_TITLE + 9], 'alert');
   }
 }
@@ -115,19 +115,30 @@ function drawDisparityLane(lane) {
 
 const DIRECTIONS = [{dir: 'up', colour: 'muted', opacity: 0.55, width: 2.5}, {dir: 'down', colour: 'ink', opacity: 1, width: 1}];
 
+/** Returns whose packets carry the chosen entity: up from its mover, and down to the viewer. @param {Scene} scene @param {string} dir */
+function senderOf(scene, dir) {
+  return dir === 'up' && scene.session.movers.get(scene.entity) || scene.client;
+}
+
+/** @param {Scene} scene @param {Identity['kind']} kind @param {string} dir */
+function packetsOf(scene, kind, dir) {
+  return scene.session.series.filter(s => s.kind === kind && s.dir === dir && s.client === senderOf(scene, dir));
+}
+
 /** @param {Lane} lane @param {Identity['kind']} kind @param {string} dir */
 function packetEnvelope({scene, slots}, kind, dir) {
-  return envelope(seriesOf(scene, kind).filter(s => s.dir === dir), scene.from, scene.to, slots, kind === 'delay');
+  return envelope(packetsOf(scene, kind, dir), scene.from, scene.to, slots, kind === 'delay');
 }
 
 /** @param {Lane} lane */
 function drawDelayLane(lane) {
   const envelopes = DIRECTIONS.map(({dir}) => packetEnvelope(lane, 'delay', dir)), y = drawScale(lane, envelopes);
-  let x = drawLaneTitle(lane, 'Delay at the proxy (ms)');
+  let x = drawLaneTitle(lane, 'Delay (ms)');
   DIRECTIONS.forEach((look, i) => {
     drawLine(lane.surface, pointsOf(envelopes[i], y), look.colour, look);
     drawLine(lane.surface, [[x + 12, lane.top - 12], [x + 26, lane.top - 12]], look.colour, look);
-    x += 31 + drawText(lane.surface, look.dir, [x + 31, lane.top - 12], 'muted');
+    const name = `${look.dir === 'up' ? 'up from' : 'down to'} ${senderOf(lane.scene, look.dir)}`;
+    x += 31 + drawText(lane.surface, name, [x + 31, lane.top - 12], 'muted');
   });
 }
 
@@ -145,18 +156,20 @@ function drawDropLane(lane) {
   });
 }
 
-/** Draws the corrections of the chosen methods, and of any that logged no track. @param {Lane} lane */
+/** Draws all the client's corrections, whichever methods are chosen. @param {Lane} lane */
 function drawCorrectionLane(lane) {
-  const {surface, scene, slots} = lane, chosen = [...scene.methods];
-  const all = seriesOf(scene, 'correction').filter(s =>
-    chosen.some(m => m.name === s.method) || !scene.report.methods.some(m => m.name === s.method));
-  const envelopes = all.map(s => envelope([s], scene.from, scene.to, slots, false));
-  const end = drawLaneTitle(lane, `Corrections (${scene.report.unit})`), y = drawScale(lane, envelopes);
-  if (!all.length) drawText(surface, 'none by the chosen methods', [end + 12, lane.top - 12], 'muted');
-  envelopes.forEach((slots, i) => {
-    const method = chosen.find(m => m.name === all[i].method), tips = pointsOf(slots, y).filter(point => point !== null);
-    drawLine(surface, tips.flatMap(tip => [[tip[0], lane.bottom], tip, null]), method ? colourOf(method) : 'muted', {opacity: 0.8});
-    if (method && tips.length < slots.length / 6) tips.forEach(tip => drawMark(surface, scene.report, method, tip, 2.4));
+  const {surface, scene, slots} = lane, all = seriesOf(scene, 'correction');
+  const names = [...new Set(all.map(s => s.method))];
+  const envelopes = names.map(name => envelope(all.filter(s => s.method === name), scene.from, scene.to, slots, false));
+  let x = drawLaneTitle(lane, `Corrections (${scene.report.unit})`);
+  const y = drawScale(lane, envelopes);
+  names.forEach((name, i) => {
+    const method = scene.report.methods.find(m => m.name === name) ?? {name, view: '', style: 7};
+    const tips = pointsOf(envelopes[i], y).filter(point => point !== null);
+    drawLine(surface, tips.flatMap(tip => [[tip[0], lane.bottom], tip, null]), colourOf(method), {opacity: 0.7});
+    if (tips.length < slots / 6) tips.forEach(tip => drawMark(surface, scene.report, method, tip, 2.4));
+    drawMark(surface, scene.report, method, [x + 16, lane.top - 12], 3);
+    x += 24 + drawText(surface, name, [x + 24, lane.top - 12], 'muted');
   });
 }
 
