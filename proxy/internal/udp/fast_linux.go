@@ -62,9 +62,11 @@ func NewFastest() (Network, error) {
 // growDescriptorTable does now what would otherwise stop the loop for
 // milliseconds whenever the number of clients doubles.
 func growDescriptorTable(anyFD int) {
-	const room = 2048
-	if fd, err := unix.FcntlInt(uintptr(anyFD), unix.F_DUPFD_CLOEXEC, room); err == nil { // else the limit is lower
-		closeDescriptor(fd)
+	for room := 1 << 13; room >= 1<<9; room /= 2 { // the table grows to twice this, if the process's limit allows
+		if fd, err := unix.FcntlInt(uintptr(anyFD), unix.F_DUPFD_CLOEXEC, room); err == nil {
+			closeDescriptor(fd)
+			return
+		}
 	}
 }
 
