@@ -125,12 +125,14 @@ func (s *summary) clientChart(r ranking) chart.Figure {
 		return nil
 	}
 	caption := "Mean disparity in " + s.unit() + " that each client saw. Stronger colour is further off."
-	if len(clients) > mostHeatClients {
-		caption += fmt.Sprintf(" These are the worst %d of %d clients.", mostHeatClients, len(clients))
+	if len(clients) > mostClientColumns {
 		worst := func(rows []analyze.Row) float64 {
 			return *slices.MaxFunc(rows, func(a, b analyze.Row) int { return cmp.Compare(*a.Mean, *b.Mean) }).Mean
 		}
 		slices.SortStableFunc(clients, func(a, b []analyze.Row) int { return cmp.Compare(worst(b), worst(a)) })
+	}
+	if len(clients) > mostHeatClients {
+		caption += fmt.Sprintf(" These are the worst %d of %d clients.", mostHeatClients, len(clients))
 		clients = clients[:mostHeatClients]
 	}
 	var names []string

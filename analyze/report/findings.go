@@ -56,9 +56,17 @@ func (s *summary) joining() string {
 	text := fmt.Sprintf("%s of %s joined by %s", plain.Percent(new(float64(joined)/float64(logged))),
 		plain.Plural(logged, "sample"), strings.Join(joins, " or "))
 	if bound != nil && *bound > 0 {
-		text += ", with clocks good to " + plain.Decimals(2).Round(new(math.Ceil(*bound/10)/100)) + " ms"
+		text += ", with clocks good to " + clockBound(*bound)
 	}
 	return text + "."
+}
+
+// clockBound rounds up, as a bound must.
+func clockBound(micros float64) string {
+	if micros < 1000 {
+		return whole(new(math.Ceil(micros))) + " µs"
+	}
+	return tenths(new(math.Ceil(micros/100)/10)) + " ms"
 }
 
 // mostPoolsInFindings keeps the findings to a few sentences.

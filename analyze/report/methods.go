@@ -82,9 +82,12 @@ func (p pool) byMethod() [][]analyze.Row {
 	return filter(all, func(rows []analyze.Row) bool { return len(rows) > 0 })
 }
 
+// Beyond these numbers, clients are shown by how they fare, not each in its place.
+const mostClientColumns, mostTerminalColumns = 8, 5
+
 // clientSummary has a column for each client, or, if they would not fit, for the best and the worst.
 func (s *summary) clientSummary(p pool, clients [][]analyze.Row, terminal bool) doc.Table {
-	if len(clients) > 8 || terminal && len(clients) > 5 {
+	if len(clients) > mostClientColumns || terminal && len(clients) > mostTerminalColumns {
 		return s.clientRange(p, len(clients))
 	}
 	t := newTable(fmt.Sprintf("By client%s: mean disparity in %s (lag in ms)", s.inPool(p.name), s.unit()), 2, "view", "method")

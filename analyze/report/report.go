@@ -33,7 +33,7 @@ func (o Options) preface() []doc.Block {
 }
 
 // Text writes the result for a terminal of 100 columns. It counts the result's
-// warnings, and leaves it to the caller to show them.
+// warnings, which the caller is to print on standard error.
 func Text(w io.Writer, result *analyze.Result, options Options) error {
 	s := newSummary(result)
 	details, err := s.details(options.Detail)
@@ -46,7 +46,7 @@ func Text(w io.Writer, result *analyze.Result, options Options) error {
 	d.Add(s.mainTables(true)...)
 	d.Add(details...)
 	if n := len(result.Warnings); n > 0 {
-		d.Add(doc.Paragraph(fmt.Sprintf("The analysis gave %s.", plain.Plural(n, "warning"))))
+		d.Add(doc.Paragraph(fmt.Sprintf("Mind the %s on standard error.", plain.Plural(n, "warning"))))
 	}
 	return d.Text(w)
 }

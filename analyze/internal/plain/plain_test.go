@@ -124,3 +124,12 @@ func TestParagraph(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestColumnsCloseUpBeforeANameIsCut(t *testing.T) {
+	table := Table{Columns: Columns(1, strings.Fields("method a b c d e f g h i j")...)}
+	table.Add(strings.Fields("buffered-extrapolate:cap=0" + strings.Repeat(" 123.456", 10))...)
+	want := "buffered-extrapolate" + strings.Repeat(" 123.456", 10) + "\n:cap=0\n"
+	if got := table.Text(); !strings.HasSuffix(got, strings.Repeat("-", Width)+"\n"+want) {
+		t.Errorf("got\n%s", got)
+	}
+}

@@ -35,26 +35,29 @@ func Columns(text int, titles ...string) []Column {
 func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 const (
-	gap = "  "
-	// Text columns wrap down to this width before the table is split.
-	narrowestText = 16
+	gap, tightGap = 2, 1
+	// Text wraps down to narrowestText before the table is split, but no word of up to longestWord is cut.
+	narrowestText, longestWord = 16, 28
 )
 
-// Text returns the table in at most Width columns. If it is wider, text wraps;
-// if that is not enough, it goes on below, repeating its leading text columns.
+// Text returns the table in at most Width columns. If it is wider, text wraps, then
+// columns close up, and then it goes on below, repeating its leading text columns.
 func (t Table) Text() string {
 	grid := t.grid(Text)
 	widths, least := make([]int, len(t.Columns)), make([]int, len(t.Columns))
 	for i, column := range t.Columns {
 		widths[i] = widest(grid, i)
-		least[i] = min(widths[i], narrowestText)
+		least[i] = min(widths[i], max(narrowestText, min(widestWord(grid, i), longestWord)))
 		if column.Number {
 			least[i] = min(max(least[i], widest(grid[1:], i)), Width/3)
 		}
 	}
+	if all := t.allColumns(); span(all, least, gap) > Width && span(all, least, tightGap) <= Width {
+		return t.textPart(grid, all, squeeze(all, widths, least, tightGap), tightGap)
+	}
 	var parts []string
 	for _, part := range t.split(least) {
-		parts = append(parts, t.textPart(grid, part, squeeze(part, widths, least)))
+		parts = append(parts, t.textPart(grid, part, squeeze(part, widths, least, gap), gap))
 	}
 	return strings.Join(parts, "\n")
 }
@@ -83,10 +86,31 @@ func widest(rows [][]string, column int) int {
 	return width
 }
 
-func span(columns, widths []int) int {
-	total := -len(gap)
+// widestWord measures the pieces between the places where wrap prefers to cut.
+func widestWord(rows [][]string, column int) int {
+	width := 0
+	for _, row := range rows {
+		for word := range strings.FieldsSeq(beforeSeparators.Replace(row[column])) {
+			width = max(width, twwidth.Width(word))
+		}
+	}
+	return width
+}
+
+var beforeSeparators = strings.NewReplacer(":", " :", "/", " /", ",", " ,")
+
+func (t Table) allColumns() []int {
+	columns := make([]int, len(t.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
+}
+
+func span(columns, widths []int, gap int) int {
+	total := -gap
 	for _, i := range columns {
-		total += widths[i] + len(gap)
+		total += widths[i] + gap
 	}
 	return total
 }
@@ -94,13 +118,13 @@ func span(columns, widths []int) int {
 // split returns the columns of each part of the table.
 func (t Table) split(least []int) [][]int {
 	var keys []int
-	for i := 0; i < len(t.Columns) && !t.Columns[i].Number && span(keys, least) < Width/2-narrowestText; i++ {
+	for i := 0; i < len(t.Columns) && !t.Columns[i].Number && span(append(keys, i), least, gap) < Width/2; i++ {
 		keys = append(keys, i)
 	}
 	parts := [][]int{slices.Clone(keys)}
 	for i := len(keys); i < len(t.Columns); i++ {
 		last := &parts[len(parts)-1]
-		if span(*last, least)+len(gap)+least[i] > Width {
+		if span(*last, least, gap)+gap+least[i] > Width {
 			parts = append(parts, append(slices.Clone(keys), i))
 		} else {
 			*last = append(*last, i)
@@ -110,12 +134,12 @@ func (t Table) split(least []int) [][]int {
 }
 
 // squeeze narrows the widest of the columns until they fit.
-func squeeze(columns, natural, least []int) []int {
+func squeeze(columns, natural, least []int, gap int) []int {
 	widths := slices.Clone(natural)
 	for _, i := range columns {
 		widths[i] = min(widths[i], Width)
 	}
-	for span(columns, widths) > Width {
+	for span(columns, widths, gap) > Width {
 		pick := -1
 		for _, i := range columns {
 			if widths[i] > least[i] && (pick < 0 || widths[i] > widths[pick]) {
@@ -127,7 +151,7 @@ func squeeze(columns, natural, least []int) []int {
 	return widths
 }
 
-func (t Table) textPart(grid [][]string, columns, widths []int) string {
+func (t Table) textPart(grid [][]string, columns, widths []int, gap int) string {
 	cells := make([][]string, len(grid))
 	for r, row := range grid {
 		for _, i := range columns {
@@ -142,13 +166,14 @@ func (t Table) textPart(grid [][]string, columns, widths []int) string {
 			Lines:      tw.Lines{ShowHeaderLine: tw.On, ShowTop: tw.Off, ShowBottom: tw.Off},
 		},
 	})
-	text := t.render(cells, columns, tablewriter.WithRenderer(style), tablewriter.WithPadding(tw.Padding{Right: gap, Overwrite: true}))
+	padding := tw.Padding{Right: strings.Repeat(" ", gap), Overwrite: true}
+	text := t.render(cells, columns, tablewriter.WithRenderer(style), tablewriter.WithPadding(padding))
 
 	var b strings.Builder
 	ruled := false
 	for line := range strings.Lines(text) {
 		if !ruled && b.Len() > 0 && strings.Trim(line, "-\n") == "" {
-			line, ruled = strings.TrimSuffix(line, "--\n"), true // the rule spans the last gap too
+			line, ruled = line[min(gap, len(line)):], true // the rule spans the last gap too
 		}
 		b.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
@@ -157,11 +182,7 @@ func (t Table) textPart(grid [][]string, columns, widths []int) string {
 
 // Markdown returns the table as GitHub reads it.
 func (t Table) Markdown() string {
-	columns := make([]int, len(t.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	return t.render(t.grid(markdownCell), columns, tablewriter.WithRenderer(renderer.NewMarkdown()))
+	return t.render(t.grid(markdownCell), t.allColumns(), tablewriter.WithRenderer(renderer.NewMarkdown()))
 }
 
 func (t Table) render(cells [][]string, columns []int, style ...tablewriter.Option) string {

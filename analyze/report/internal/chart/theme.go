@@ -32,8 +32,8 @@ var (
 
 	// After Okabe and Ito's palette for the colour-blind, with the palest darkened.
 	series = []paint{
-		{"s0", 0x0072B2, 0x5AA9F0}, {"s1", 0xD55E00, 0xFF8A4C}, {"s2", 0x009E73, 0x2FC99B}, {"s3", 0xC4619A, 0xF0A0CC},
-		{"s4", 0xB98600, 0xF0D04A}, {"s5", 0x3FA7DD, 0xA5E3FA}, {"s6", 0x4B2E9E, 0x9C86F5}, {"s7", 0x70706A, 0xB5B0A3},
+		{"s0", 0x0072B2, 0x5AA9F0}, {"s1", 0xB98600, 0xF0D04A}, {"s2", 0x009E73, 0x2FC99B}, {"s3", 0xC4619A, 0xF0A0CC},
+		{"s4", 0x4B2E9E, 0x9C86F5}, {"s5", 0xD55E00, 0xFF8A4C}, {"s6", 0x3FA7DD, 0xA5E3FA}, {"s7", 0x70706A, 0xB5B0A3},
 	}
 
 	paints = append([]paint{paper, ink, muted, rule, heat}, series...)

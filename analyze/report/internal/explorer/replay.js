@@ -74,8 +74,9 @@ function drawReplay(canvas, scene, shot) {
       const shown = place(shownAt(session, track, now)?.at), truth = session.truths.get(track.entity);
       if (!shown || !truth) continue;
       if (trailed(track.entity)) drawShownTrail(surface, method, trail(track, now, t => place(shownAt(session, track, t)?.at)));
-      drawLine(surface, [shown, place(valuesAt(truth, now))], colourOf(method), {dash: [3, 4]});
-      ghosts.push({method, at: shown, named: track.entity === scene.entity});
+      const held = place(valuesAt(truth, now)) ?? shown;
+      drawLine(surface, [shown, held], colourOf(method), {dash: [3, 4]});
+      ghosts.push({method, at: shown, held, named: track.entity === scene.entity});
     }
   }
   for (const {method, at} of ghosts) drawMark(surface, scene.report, method, at, crowded ? 4 : 6);
@@ -108,11 +109,11 @@ function drawShownTrail(surface, method, points) {
 
 /**
  * Names the followed entity's markers. Each method keeps a line of its own below them, so that names neither clash nor jump.
- * @param {Surface} surface @param {{method: Method, at: number[]}[]} ghosts
+ * @param {Surface} surface @param {{method: Method, at: number[], held: number[]}[]} ghosts
  */
 function drawGhostNames(surface, ghosts) {
   if (ghosts.length > 6) return;
-  const lowest = ghosts.reduce((y, {at}) => Math.max(y, at[1]), 0);
+  const lowest = ghosts.reduce((y, {at, held}) => Math.max(y, at[1], held[1]), 0);
   ghosts.forEach(({method, at}, i) => {
     const y = Math.min(lowest + 28, surface.height - 20 - 16 * ghosts.length) + 16 * i;
     const flipped = at[0] + surface.pen.measureText(method.name).width > surface.width - 10;

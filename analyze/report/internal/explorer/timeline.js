@@ -54,10 +54,15 @@ function episodesOf(scene) {
 
 /** @param {Surface} surface @param {Scene} scene */
 function drawEpisodeBands(surface, scene) {
+  /** @type {number[][]} */
+  const labelled = []; // the worst come first, and keep their labels
   for (const episode of episodesOf(scene).filter(e => e.to >= scene.from && e.from <= scene.to)) {
     const [left, right] = [episode.from, episode.to].map(t => xOfTime(scene, surface.width, clamp(t, scene.from, scene.to)));
     drawBox(surface, [left, LANE_TITLE, Math.max(2, right - left), surface.height - TIME_AXIS - LANE_TITLE], 'heat', 0.11);
-    if (surface.pen.measureText(episode.cause).width < right - left - 8) drawText(surface, episode.cause, [left + 4, LANE_TITLE + 9], 'alert');
+    const end = left + surface.pen.measureText(episode.cause).width + 8;
+    if (end > right || labelled.some(([from, to]) => left < to && from < end)) continue;
+    labelled.push([left, end]);
+    drawText(surface, episode.cause, [left + 4, LANE_TITLE + 9], 'alert');
   }
 }
 
@@ -125,19 +130,16 @@ function packetsOf(scene, kind, dir) {
   return scene.session.series.filter(s => s.kind === kind && s.dir === dir && s.client === senderOf(scene, dir));
 }
 
-/** @param {Lane} lane @param {Identity['kind']} kind @param {string} dir */
-function packetEnvelope({scene, slots}, kind, dir) {
-  return envelope(packetsOf(scene, kind, dir), scene.from, scene.to, slots, kind === 'delay');
-}
-
 /** @param {Lane} lane */
 function drawDelayLane(lane) {
-  const envelopes = DIRECTIONS.map(({dir}) => packetEnvelope(lane, 'delay', dir)), y = drawScale(lane, envelopes);
+  const {scene, slots} = lane;
+  const envelopes = DIRECTIONS.map(({dir}) => envelope(packetsOf(scene, 'delay', dir), scene.from, scene.to, slots, true));
+  const y = drawScale(lane, envelopes);
   let x = drawLaneTitle(lane, 'Delay (ms)');
   DIRECTIONS.forEach((look, i) => {
     drawLine(lane.surface, pointsOf(envelopes[i], y), look.colour, look);
     drawLine(lane.surface, [[x + 12, lane.top - 12], [x + 26, lane.top - 12]], look.colour, look);
-    const name = `${look.dir === 'up' ? 'up from' : 'down to'} ${senderOf(lane.scene, look.dir)}`;
+    const name = `${look.dir === 'up' ? 'up from' : 'down to'} ${senderOf(scene, look.dir)}`;
     x += 31 + drawText(lane.surface, name, [x + 31, lane.top - 12], 'muted');
   });
 }
@@ -150,8 +152,13 @@ function drawDropLane(lane) {
     const top = lane.top - 2 + row * height;
     drawText(lane.surface, dir, [GUTTER - 6, top + height / 2], 'muted', 'right');
     drawBox(lane.surface, [GUTTER, top + 1, lane.slots, height - 2], 'rule', 0.45);
-    packetEnvelope(lane, 'drop', dir).forEach((dropped, slot) => {
-      if (dropped) drawBox(lane.surface, [GUTTER + slot, top + 1, 1.5, height - 2], 'alert', 1);
+    const {from, to} = lane.scene, counts = new Float64Array(lane.slots);
+    for (const t of packetsOf(lane.scene, 'drop', dir).flatMap(drops => [...drops.times])) {
+      if (t >= from && t < to) counts[Math.floor((t - from) / (to - from) * lane.slots)]++;
+    }
+    const most = highest([counts]);
+    counts.forEach((count, slot) => {
+      if (count) drawBox(lane.surface, [GUTTER + slot, top + 1, 1.5, height - 2], 'alert', 0.3 + 0.7 * count / most);
     });
   });
 }
