@@ -30,8 +30,8 @@ func (s *summary) modelTables() []doc.Block {
 	var blocks []doc.Block
 	for _, fits := range groupBy(s.Models, func(m analyze.Model) [2]string { return [2]string{m.Pool, string(m.View)} }) {
 		first := fits[0]
-		sentences, slopes := s.effects(first.Pool, first.View)
-		more := append(slopes, varianceTable(first.Fit))
+		sentences, more := s.effects(first.Pool, first.View)
+		more = append(more, varianceTable(first.Fit))
 		for _, wider := range fits[1:] {
 			more = append(more, coefficientTable(wider.Fit), doc.Note(fitFacts(wider.Fit)))
 		}

@@ -35,10 +35,13 @@ func TestHTMLReportInABrowser(t *testing.T) {
 		value(fmt.Sprintf("Object.assign(document.getElementById(%q), {value: %q}).dispatchEvent(new Event(%q))", id, to, event))
 	}
 	click := func(selector string) { p.Do(chromedp.Click(chromedp.CSS(selector))) }
-	// pixels counts the pixels of a canvas that have the first method's colour.
+	// pixels counts the pixels of a canvas that have the colour of the method near.
 	pixels := func(id string) int {
-		return browsertest.Eval[int](p, `(c => new Uint32Array(c.getContext('2d').getImageData(0, 0, c.width, c.height).data.buffer)
-			.filter(rgba => rgba === 0xFFB27200).length)(document.getElementById('`+id+`'))`)
+		return browsertest.Eval[int](p, `{
+			const read = c => new Uint32Array(c.getContext('2d').getImageData(0, 0, c.width, c.height).data.buffer);
+			const chip = document.querySelector('.chip:has([value=near]) canvas'), colour = read(chip)[7*chip.width + 7];
+			read(document.getElementById('`+id+`')).filter(rgba => rgba === colour).length
+		}`)
 	}
 	const near = `.chip:has([value=near]) output`
 
@@ -61,6 +64,8 @@ func TestHTMLReportInABrowser(t *testing.T) {
 
 	click("#zoom-in")
 	expect("zoomed in about 3 s", text("#range"), "1.50 to 6.50 s")
+	value(`document.getElementById('timeline').dispatchEvent(new WheelEvent('wheel', {deltaX: 1e6}))`)
+	expect("panned to the end", text("#range"), "5.00 to 10.00 s")
 	click("#zoom-all")
 	expect("zoomed out", text("#range"), "0.00 to 10.00 s")
 

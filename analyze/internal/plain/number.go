@@ -62,7 +62,7 @@ func DecimalsFor(values ...*float64) Decimals {
 		return 0
 	}
 	slices.Sort(sizes)
-	return Decimals(min(decimalsFor(sizes[len(sizes)/2]), 6))
+	return Decimals(min(decimalsFor(sizes[(len(sizes)-1)/2]), 6))
 }
 
 // Format returns x with d decimals. A positive x that would round to zero reads "<0.001".

@@ -67,8 +67,8 @@ var (
 func finish(canvas *vgsvg.Canvas, f Figure, attributes string, colour func(paint) string) string {
 	var b strings.Builder
 	_, _ = canvas.WriteTo(&b) // writing to memory cannot fail
-	body := b.String()
-	body = strings.TrimSpace(body[strings.Index(body, "<g "):])
+	_, body, _ := strings.Cut(b.String(), "<g ") // the first group holds the whole drawing
+	body = "<g " + strings.TrimSpace(body)
 	body = styleAttribute.ReplaceAllStringFunc(body, func(style string) string {
 		style = " " + strings.TrimSpace(fontRules.ReplaceAllString(style, ""))
 		return hexColour.ReplaceAllStringFunc(style, func(hex string) string { return colour(nearestPaint(hex)) })
