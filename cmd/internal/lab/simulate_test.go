@@ -59,6 +59,22 @@ func TestLagIsWhatArithmeticSays(t *testing.T) {
 	}
 }
 
+// At equal rates a client's frames keep their place between snapshots, so that place must be a matter of luck.
+func TestFramesAreNotInStepWithSnapshots(t *testing.T) {
+	const players, want = 16, 50 + 1.5*1000/60
+	m := threeBots(t, impair.Settings{Delay: 50 * time.Millisecond}, "wait")
+	m.Players, m.Duration = Bots(players, m.Players[0].Link, m.Players[0].Methods), 4*time.Second
+	m.Settings.TickRate, m.Settings.Shooting, m.Settings.Movement = 60, false, "car"
+	_, result := simulated(t, m, analyze.Options{From: time.Second, SkipModels: true})
+	var lag float64
+	for _, row := range result.Groups {
+		lag += *row.LagMillis / players
+	}
+	if math.Abs(lag-want) > 3 {
+		t.Errorf("wait lags %.1f ms on average, want the delay and half an interval: %.1f", lag, want)
+	}
+}
+
 func TestTheSeedFixesEveryByte(t *testing.T) {
 	logsOf := func(seed uint64) []byte {
 		m := threeBots(t, roughLink, "kalman,reconcile")

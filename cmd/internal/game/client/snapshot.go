@@ -71,9 +71,12 @@ func (c *Client) receiveSnapshot(now time.Duration, datagram []byte) bool {
 	return true
 }
 
-// begin starts the frame loop, on the first snapshot.
+// begin starts the frame loop, on the first snapshot. A display does not keep time
+// with the network, so the first frame is due at any point of one: at equal
+// rates, frames that began with a snapshot would meet every later one fresh.
 func (c *Client) begin(f probe.Frame, now netcode.Moment, tick int64, s *wire.Snapshot) {
-	c.phase, c.wake = playing, now.Local
+	share := world.NewDice(c.config.Seed, c.config.Name).Roll("first frame", 0)
+	c.phase, c.wake = playing, now.Local+time.Duration(share*float64(c.frame))
 	c.self = self{tick: tick, body: s.Own, health: s.Health}
 	c.inputs = inputs{tick: tick, starved: s.Starved, settledAt: now.Local}
 	for _, spec := range c.methods.own {

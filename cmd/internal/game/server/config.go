@@ -73,6 +73,7 @@ type Shot struct {
 	ID, Shooter string
 	Target      string        // whom the shooter meant
 	Victim      string        // whom it hit; empty for nobody
+	At          time.Duration // server time at which it landed
 	Rewound     time.Duration // how far back the server looked
 
 	// BehindCover says that the victim, where the server had them as the shot

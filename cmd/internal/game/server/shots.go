@@ -80,7 +80,7 @@ func (s *Server) targetsOf(shot *flight) []world.Target {
 func (s *Server) land(f probe.Frame, shot *flight, victim *player) {
 	verdict := Shot{
 		ID: game.ShotID(shot.shooter.name, shot.tick), Shooter: shot.shooter.name,
-		Rewound: time.Duration(shot.rewind * float64(s.tickLength)),
+		At: s.timeOf(s.tick), Rewound: time.Duration(shot.rewind * float64(s.tickLength)),
 	}
 	impact := wire.Impact{Shooter: shot.shooter.id, Tick: shot.Tick, Victim: world.Nobody, From: wire.Fine.Pack(shot.from), To: wire.Fine.Pack(shot.at)}
 	if target := s.seats.find(shot.Target); target != nil {

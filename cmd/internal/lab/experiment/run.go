@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/disparity/disparity/analyze"
+	"github.com/disparity/disparity/cmd/internal/game/server"
 	"github.com/disparity/disparity/cmd/internal/lab"
 )
 
@@ -138,6 +140,7 @@ func (e *Experiment) measure(ctx context.Context, m lab.Match, realtime bool) (*
 	if err != nil {
 		return nil, err
 	}
+	record.Shots = slices.DeleteFunc(record.Shots, func(shot server.Shot) bool { return shot.At < e.warmup })
 	return figuresOf(result, record), nil
 }
 

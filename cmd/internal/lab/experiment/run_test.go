@@ -79,6 +79,17 @@ func TestFiguresAreMeansOfRunsThatAnalyzeReadsAlike(t *testing.T) {
 	}
 }
 
+func TestShotsInTheWarmUpDoNotCount(t *testing.T) {
+	const match = "methods: buffered\nrepeats: 1\nsettings: {players: 8, observers: 1, rtt: 600ms}\n"
+	behindCover := func(timing string) *model.Estimate {
+		result, _ := mustRun(t, mustParse(t, match+timing), Options{})
+		return result.Cells[0].Match["behind_cover_share"]
+	}
+	if whole, end := behindCover("warmup: 0s\nduration: 30s"), behindCover("warmup: 20s\nduration: 10s"); whole.Value == end.Value {
+		t.Errorf("the last 10 s of a match give %v, as all 30 do", end.Value)
+	}
+}
+
 func TestTheSeedFixesTheResultOnAnyNumberOfCores(t *testing.T) {
 	e := mustParse(t, small)
 	_, first := mustRun(t, e, Options{Seed: 1})
