@@ -143,15 +143,22 @@ func TestMissingInputRepeatsTheLast(t *testing.T) {
 func TestLenientAuthorityShrinksCorrections(t *testing.T) {
 	corrected := func(leniency string) (metres float64) {
 		m := newMatch(t, peaceful("leniency", leniency, "redundancy", "1")...)
-		a := m.join("a", "reconcile:tolerance=0.05", impair.Symmetric(impair.Settings{Delay: 50 * ms, Loss: 0.2}))
+		var players []*station
+		for _, name := range []string{"a", "b", "c", "d", "e", "f"} { // one alone has too few corrections to go by
+			players = append(players, m.join(name, "reconcile", impair.Symmetric(impair.Settings{Delay: 50 * ms, Loss: 0.2})))
+		}
 		m.run(40 * time.Second)
-		for _, r := range a.find(logformat.Correction, "", 0) {
-			metres += r.Distance
+		for _, p := range players {
+			for _, r := range p.find(logformat.Correction, "", 0) {
+				metres += r.Distance
+			}
 		}
 		return metres
 	}
-	if strict, lenient := corrected("0"), corrected("50%"); lenient > strict/2 || strict == 0 {
-		t.Errorf("corrected by %g m in all when strict, and %g m when lenient", strict, lenient)
+	strict, lenient := corrected("0"), corrected("50%")
+	t.Logf("corrected by %g m in all when strict, and %g m when lenient", strict, lenient)
+	if lenient > strict/2 || strict == 0 {
+		t.Error("leniency did not halve the corrections")
 	}
 }
 

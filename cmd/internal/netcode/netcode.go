@@ -67,6 +67,10 @@ type Body struct {
 	Position, Velocity Vec
 	Epoch              uint32     // as in State
 	Rest               [2]float64 // the game's own, such as a heading
+
+	// Yielding, in a confirmed body, says that a lenient server is steering it
+	// to where the client predicts it, so a mismatch is not the client's to mend.
+	Yielding bool
 }
 
 // Physics is the movement code that the server runs, lent to an own method.

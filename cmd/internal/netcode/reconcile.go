@@ -60,7 +60,7 @@ func (r *reconcile) Confirm(now Moment, tick int64, b Body) float64 {
 	}
 	r.base = r.pending[settled-1].body
 	r.pending = slices.Delete(r.pending, 0, int(settled))
-	if continues && r.base.Position.Distance(b.Position) <= r.tolerance {
+	if continues && (b.Yielding || r.base.Position.Distance(b.Position) <= r.tolerance) {
 		return 0
 	}
 

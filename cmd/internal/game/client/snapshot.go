@@ -90,8 +90,10 @@ func (c *Client) confirm(f probe.Frame, now netcode.Moment, tick int64, s *wire.
 		f.Teleport(c.config.Name)
 	}
 	c.self.tick, c.self.body, c.self.health = tick, s.Own, s.Health
+	confirmed := s.Own.Netcode()
+	confirmed.Yielding = s.Yielding
 	for i, method := range c.self.methods {
-		distance := game.Round(method.Confirm(now, tick, s.Own.Netcode()))
+		distance := game.Round(method.Confirm(now, tick, confirmed))
 		if distance > 0 && i < c.methods.shownOwn {
 			f.Correction(c.config.Name, c.methods.own[i].String(), distance)
 		}

@@ -48,6 +48,7 @@ func (s *Server) entityOf(p *player) wire.Entity {
 func (s *Server) sendSnapshot(p *player) {
 	m := &s.snapshot
 	m.Header, m.Tick, m.Starved, m.Own, m.Health = p.link.Header(s.now), uint16(s.tick), p.starved, p.body, p.health
+	m.Yielding = p.yielding
 	m.Stamp = wire.StampOf(s.now + p.hold) // so that the echo measures the link, not the hold
 
 	// A client drops the states of players that it cannot name yet.

@@ -30,6 +30,7 @@ type player struct {
 	impacts   []pendingImpact
 
 	inbox
+	dispute
 	body         world.Body
 	acceleration world.Vec
 	health       uint8
@@ -72,6 +73,7 @@ func (s *Server) admit(from netip.AddrPort, hello *wire.Hello, token wire.Key) *
 	p := &player{
 		name: hello.Name, addr: from, nonce: hello.Nonce, token: token, rosterDue: s.now,
 		body: world.Spawn(s.config.Seed, hello.Name, 0), health: world.Health, history: s.newHistory(),
+		dispute: dispute{settledTick: s.tick},
 	}
 	s.seats.take(p)
 	s.players, s.byAddr[from] = append(s.players, p), p

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/disparity/disparity/cmd/internal/game"
+	"github.com/disparity/disparity/cmd/internal/game/wire"
 	"github.com/disparity/disparity/cmd/internal/game/world"
 )
 
@@ -26,10 +27,31 @@ func TestLeniencyHasLimits(t *testing.T) {
 		3.5: 6,          // too far
 		7.9: 6,          // through a wall
 	} {
-		b := world.Body{Position: world.Vec{X: 6}}
-		if s.indulge(&b, world.Vec{X: claim}, 1.0/64); math.Abs(b.Position.X-want) > 1e-6 {
-			t.Errorf("a claim of %g moves it from 6 to %g, want %g", claim, b.Position.X, want)
+		p := &player{body: world.Body{Position: world.Vec{X: 6}}}
+		if s.indulge(p, claiming(claim), 1.0/64); math.Abs(p.body.Position.X-want) > 1e-3 || p.yielding != (want != 6) {
+			t.Errorf("a claim of %g moves it from 6 to %g, want %g; yielding is %t", claim, p.body.Position.X, want, p.yielding)
 		}
+	}
+}
+
+func claiming(x float64) order { return order{claims: true, claim: wire.Fine.Pack(world.Vec{X: x})} }
+
+func TestALongDisputeIsTheClientsToEnd(t *testing.T) {
+	s, p := newServer(t), &player{body: world.Body{Position: world.Vec{X: 6}}}
+	s.settings.Leniency = 0.01
+	moves := func(claim float64) bool {
+		before := p.body.Position
+		s.tick++
+		s.indulge(p, claiming(claim), 1.0/64)
+		return p.body.Position != before
+	}
+	for tick := range 100 {
+		if moved := moves(5); moved != (tick < 64) || p.yielding != moved {
+			t.Fatalf("in tick %d of the dispute: moved %t, yielding %t", tick, moved, p.yielding)
+		}
+	}
+	if moves(p.body.Position.X); !moves(5) {
+		t.Error("claims are not heeded again once the client has given way")
 	}
 }
 

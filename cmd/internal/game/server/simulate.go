@@ -2,17 +2,8 @@ package server
 
 import (
 	"github.com/disparity/disparity/cmd/internal/game"
-	"github.com/disparity/disparity/cmd/internal/game/wire"
 	"github.com/disparity/disparity/cmd/internal/game/world"
 	"github.com/disparity/disparity/probe"
-)
-
-const (
-	// Lenient authority heeds no claim further off than this, in metres, and
-	// steers no faster than a walk: that is all that a lying client can gain.
-	furthestClaim = 2.0
-	// A claim this close is the server's own position, rounded for the wire.
-	sameClaim = 1 / float64(wire.Fine)
 )
 
 // simulate runs one tick: movement, then collisions, then gunfire.
@@ -58,20 +49,9 @@ func (s *Server) move(f probe.Frame, p *player, dt float64) {
 	before := p.body.Velocity
 	p.body = world.Step(p.body, p.command, dt)
 	p.acceleration = world.Acceleration(before, p.body.Velocity, dt)
-	if order.claims && order.life == p.body.Life && p.alive() {
-		s.indulge(&p.body, wire.Fine.Unpack(order.claim), dt)
+	if s.settings.Leniency > 0 && p.alive() {
+		s.indulge(p, order, dt)
 	}
-}
-
-// indulge is lenient authority: it steers a body part of the way to where its client has it.
-func (s *Server) indulge(b *world.Body, claim world.Vec, dt float64) {
-	off := b.Position.Distance(claim)
-	if off <= sameClaim || off > furthestClaim || !world.Visible(b.Position, claim) {
-		return
-	}
-	b.Position = b.Position.Lerp(claim, min(s.settings.Leniency, world.WalkSpeed*dt/off))
-	b.Confine()
-	*b = b.Rounded()
 }
 
 func (s *Server) collide() {

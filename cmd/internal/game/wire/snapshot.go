@@ -20,7 +20,8 @@ type Snapshot struct {
 	Tick     uint16
 	Starved  uint8      // counts the ticks whose command came too late, or never
 	Own      world.Body // exact, so that the client can replay from it
-	Health   uint8
+	Yielding bool       // lenient authority is steering Own to where the client has it
+	Health   uint8      // under 128
 	Entities []Entity
 	Impacts  []Impact
 }
@@ -49,7 +50,7 @@ func (m *Snapshot) code(c *Codec) {
 	number(c, &m.Tick, 2)
 	number(c, &m.Starved, 1)
 	codeBody(c, &m.Own)
-	number(c, &m.Health, 1)
+	m.codeHealth(c)
 	count(c, &m.Entities, world.MaxPlayers-1)
 	for i := range m.Entities {
 		m.Entities[i].code(c)
@@ -63,6 +64,17 @@ func (m *Snapshot) code(c *Codec) {
 		impact.From.code(c)
 		impact.To.code(c)
 	}
+}
+
+// codeHealth codes Health, with Yielding in its top bit.
+func (m *Snapshot) codeHealth(c *Codec) {
+	const yielding = 0x80
+	both := m.Health
+	if m.Yielding {
+		both |= yielding
+	}
+	number(c, &both, 1)
+	m.Health, m.Yielding = both&^yielding, both&yielding != 0
 }
 
 func codeBody(c *Codec, b *world.Body) {
