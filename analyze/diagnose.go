@@ -67,7 +67,7 @@ func (a *analysis) checkTracks(c *client) {
 	var rewound bool
 	for _, g := range c.groups {
 		for _, t := range g.tracks {
-			replaced, rewound = replaced+t.Reading.Replaced, rewound || t.Reading.Rewound
+			replaced, rewound = replaced+t.Replaced, rewound || t.Rewound
 			if t.Truth != nil {
 				matched += t.Logged
 			}

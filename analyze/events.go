@@ -40,7 +40,7 @@ func (a *analysis) addEvents(r *Result) {
 // corrections returns those of a client that the filters keep.
 func (a *analysis) corrections(c *client) (kept []Correction) {
 	base := c.Base
-	for _, e := range c.Member.Corrections {
+	for _, e := range c.Corrections {
 		if at, entity := base.At(e.Stamp), c.ServerID(e.Entity); a.within(at) && c.methods.keeps(e.Text) && c.entities.keeps(entity) {
 			kept = append(kept, Correction{c.Name, entity, e.Text, at, e.Value})
 		}

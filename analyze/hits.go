@@ -58,7 +58,7 @@ func (a *analysis) addHits(r *Result, c *client, judged rulings) {
 	base := c.Base
 	// Where the server had each target that it ruled hit, at the time that the shooter fired.
 	sightings := map[store.Key][]track.Sighting{}
-	for _, shot := range c.Member.Shots {
+	for _, shot := range c.Shots {
 		fired := base.At(shot.Stamp)
 		if !a.within(fired) {
 			continue

@@ -126,7 +126,7 @@ func TestLag(t *testing.T) {
 }
 
 func TestSmoothnessIgnoresFrameRate(t *testing.T) {
-	p := circle(30, 5)
+	p := circle(30, 4.5)
 	jumps := p.late(0.1).plus(func(t float64) float64 { return math.Mod(math.Floor(t/5+0.51), 2) })
 	frozen := path(func(t float64) [3]float64 { return p(t - 0.1 - max(0, math.Mod(t+0.1, 10)-9.5)*during(0, 99, 1)(t)) })
 	backing := path(func(t float64) [3]float64 { return p(t - 0.1 - 1.6*max(0, 0.15-math.Abs(math.Mod(t, 6)-3))) })

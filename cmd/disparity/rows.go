@@ -124,7 +124,8 @@ func (f *rowsFile) write(s *analyze.Sample) error {
 	for _, v := range [...]float64{s.Disparity, s.Velocity, s.Acceleration, s.Weight, s.Shown[0], s.Shown[1], s.Shown[2], s.Truth[0], s.Truth[1], s.Truth[2]} {
 		line = strconv.AppendFloat(append(line, ','), v, 'g', -1, 64)
 	}
-	f.line = append(line, '\n')
+	line = append(line, '\n')
+	f.line = line
 	f.count++
 	_, err := f.buffer.Write(f.line)
 	return f.failed(err)

@@ -16,7 +16,7 @@ import (
 // AssumedRate is the tick rate, a second, of logs that have no times and state none.
 const AssumedRate = 60
 
-// Nudge, in seconds, keeps apart the ticks that a server stamps alike as it catches up.
+// Nudge is the time, in seconds, that keeps apart the ticks that a server stamps alike as it catches up.
 const Nudge = 1e-8
 
 // A Node is a log with its clock.

@@ -44,6 +44,14 @@ func checkReading(log *store.Log, remarks *Remarks) {
 	}
 }
 
+// whySkipped explains a log that is empty for its damaged lines, or returns "".
+func whySkipped(log *store.Log) string {
+	if len(log.FirstSkipped) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" that can be read; it has %s, such as %v", Count(log.Skipped, "damaged line"), log.FirstSkipped[0])
+}
+
 var unitNames = map[string]string{
 	"meter": "m", "metre": "m", "centimeter": "cm", "centimetre": "cm", "millimeter": "mm", "millimetre": "mm", "pixel": "px",
 }

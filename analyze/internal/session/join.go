@@ -28,7 +28,7 @@ func (m *Member) join(force *align.Basis) {
 	}
 	m.Base = axis.Timebase(m.Node, basis)
 
-	problem := ""
+	var problem string
 	switch {
 	case basis == align.ByTick && !ticked:
 		problem = "it cannot be joined by tick, as " + m.lacking("ticks", m.HasTicks(), axis.HasTicks()) + ": leave out --join, or log tick"

@@ -221,7 +221,7 @@ func (m *Member) match() {
 	}
 	m.Unmatched = slices.Sorted(maps.Keys(unmatched))
 	if len(m.Tracks) == 0 {
-		m.Problem = "its log has no position samples"
+		m.Problem = "its log has no position samples" + whySkipped(m.Log)
 	} else if !matched {
 		theirs := s.Entities()
 		m.Problem = "it has no entity ids in common with the server (it has " + Some(m.Unmatched) + "; the server has " + Some(theirs) +

@@ -57,7 +57,7 @@ func noServer(logs []*store.Log) error {
 	var names []string
 	for _, log := range logs {
 		if log.Header.Role == logformat.RoleServer {
-			return fmt.Errorf("the server's log %s has no position samples: check that the server records its entities", log.Name())
+			return fmt.Errorf("the server's log %s has no position samples%s", log.Name(), cmp.Or(whySkipped(log), ": check that the server records its entities"))
 		}
 		names = append(names, log.Name())
 	}

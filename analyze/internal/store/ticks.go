@@ -174,12 +174,13 @@ func (c *Counter) earlier(tick Tick, time int64) Tick {
 
 func (c *Counter) restart(raw, time int64) Tick {
 	epoch := len(c.Epochs)
-	if epoch > 0 && c.tick.Epoch() < epoch-1 {
+	switch {
+	case epoch > 0 && c.tick.Epoch() < epoch-1:
 		epoch = c.tick.Epoch() + 1 // A log sorted by entity passes each restart once for every entity.
 		c.Unannounced = max(c.Unannounced-1, 0)
-	} else if epoch < maxEpochs {
+	case epoch < maxEpochs:
 		c.Epochs = append(c.Epochs, Epoch{First: raw, Last: raw, startTime: time})
-	} else {
+	default:
 		epoch--
 	}
 	c.raw, c.tick, c.time, c.announced = raw, makeTick(epoch, raw), time, false

@@ -170,9 +170,10 @@ func (m *Meter) addWindows(truth *Truth, whole fit, tally *Tally) {
 	p := probeSet{cursor: truth.Cursor(), near: 1e-3 * truth.Typical, fine: 3e-3} // polish does the rest
 	watcher := newWatcher(truth, m.Frames)
 	lag := whole.lag
-	for start, end := 0, 0; start < len(m.Frames); start = end {
+	for end := 0; end < len(m.Frames); {
+		start := end
 		limit := (math.Floor(m.Frames[start].T/windowSeconds) + 1) * windowSeconds
-		for end = start + 1; end < len(m.Frames) && m.Frames[end].T < limit; {
+		for end++; end < len(m.Frames) && m.Frames[end].T < limit; {
 			end++
 		}
 		frames, window := m.Frames[start:end], Window{Cell: CellOf(m.Frames[(start+end)/2].T), Lag: math.NaN()}
