@@ -160,6 +160,16 @@ func TestBlocksAreWhatSpansGive(t *testing.T) {
 	}
 }
 
+func TestManySessionsAreTheirOwnBlocks(t *testing.T) {
+	var nodes []*node
+	for i := range 11 {
+		nodes = append(nodes, server(3, line(5)).in(fmt.Sprint(i)), behind(3).in(fmt.Sprint(i)))
+	}
+	if row := runWith(t, analyze.Options{Blocks: true, SkipModels: true}, nodes...).Methods[0]; len(row.Blocks) != 11 || len(row.PerSession) != 11 {
+		t.Errorf("%d blocks and %d sessions", len(row.Blocks), len(row.PerSession))
+	}
+}
+
 func TestTimelines(t *testing.T) {
 	r := runWith(t, analyze.Options{Timelines: true}, server(5, line(5).plus(during(2, 99, 50))), behind(6), proxy(5, "x", logformat.Up, 1, 2))
 	line := r.Timelines[0]

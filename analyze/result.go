@@ -114,7 +114,7 @@ type Row struct {
 
 // A Part is a share of a Row's samples: a session, or a block of time that is
 // long enough to be nearly independent of its neighbours. A row has 3 to 10
-// blocks in each session.
+// blocks in each session, or one if it pools over 10 sessions.
 type Part struct {
 	Session      string
 	StartS, EndS float64

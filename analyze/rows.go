@@ -39,7 +39,9 @@ func (a *analysis) addRows(ctx context.Context, r *Result) error {
 		var values *quantile.Set
 		p.row, values = a.row(p.groups)
 		p.row.Labels = maps.Clone(p.pool.labels)
-		if a.Blocks {
+		if a.Blocks && p.row.Sessions > maxBlocks {
+			p.row.PerSession = p.row.Blocks
+		} else if a.Blocks {
 			p.row.PerSession = parts(p.groups, sessionSpans(p.groups))
 		}
 		if !a.SkipBreakdowns {
@@ -100,6 +102,10 @@ func (a *analysis) row(groups []*group) (Row, *quantile.Set) {
 		row.MeanCI = meanInterval(blocks)
 	}
 	if a.Blocks {
+		// Each block costs a pass over all the samples, and many sessions are blocks enough.
+		if row.Sessions > maxBlocks {
+			blocks = sessionSpans(groups)
+		}
 		row.Blocks = parts(groups, blocks)
 	}
 	return row, whole.values

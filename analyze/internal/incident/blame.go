@@ -57,9 +57,10 @@ func (h *History) Blame(spike track.Spike, viewer *session.Member, truth *track.
 	hitches := []suspect{{ServerHitch, &h.hitches, h.session.Server.Header.Node}, {ViewerHitch, &seen.hitches, viewer.Name}}
 	down := []suspect{{DownPackets, &seen.down, viewer.Name}, {StaleSnapshots, &seen.snapshots, viewer.Name}}
 	up := []suspect{{MoverHitch, &moved.hitches, moverName}, {UpPackets, &moved.up, moverName}, {LateInputs, &moved.inputs, moverName}}
-	// A remote entity goes wrong by the viewer's link, whatever the mover's does to the truth.
+	// What trails the server goes wrong by the viewer's downlink, whatever the mover's
+	// uplink does to the truth. Only a prediction of the own entity depends on that first.
 	rounds := [][]suspect{append(hitches, down...), up}
-	if mover == viewer {
+	if mover == viewer && lag <= 0 {
 		rounds = [][]suspect{append(append(hitches, up...), down...)}
 	}
 

@@ -45,7 +45,7 @@ func (t *Track) next() *sample {
 	n := len(t.tail)
 	if n == cap(t.tail) {
 		// Many tracks are short, such as those of bullets.
-		t.tail = append(make([]sample, 0, min(4*n+8, column.MaxLen)), t.tail...)
+		t.tail = append(make([]sample, 0, max(2*n, 4)), t.tail...)
 	}
 	t.tail = t.tail[:n+1]
 	return &t.tail[n]

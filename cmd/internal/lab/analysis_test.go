@@ -83,6 +83,20 @@ func TestPlantedCausesAreFoundAgain(t *testing.T) {
 	}
 }
 
+func TestLinkCutBothWaysIsBlamedByWhatTheMethodNeeds(t *testing.T) {
+	cut := impair.Settings{Offline: true}
+	fault := lab.Fault{Node: "bob", At: 4 * time.Second, For: 700 * time.Millisecond, Link: &impair.Link{Up: cut, Down: cut}}
+	for method, want := range map[string]analyze.Cause{"wait": analyze.CauseDownlink, "reconcile": analyze.CauseUplink} {
+		match := steadyMatch(t, 2, 30*time.Millisecond, "buffered,"+method)
+		match.Settings.Shooting = false
+		episodes := analyseMatch(t, match, fault).Episodes
+		own := slices.IndexFunc(episodes, func(e analyze.Episode) bool { return e.Client == "bob" && e.Cause == analyze.CauseUplink })
+		if len(episodes) == 0 || (own >= 0) != (want == analyze.CauseUplink) {
+			t.Errorf("%s should be blamed on the %s: %+v", method, want, episodes)
+		}
+	}
+}
+
 func TestOvershootOnSoundLinksIsBlamedOnTheMethod(t *testing.T) {
 	episodes := analyseMatch(t, steadyMatch(t, 1, 100*time.Millisecond, "buffered,reckon,reconcile")).Episodes
 	if len(episodes) == 0 || episodes[0].Method != "reckon" || slices.ContainsFunc(episodes, func(e analyze.Episode) bool { return e.Cause != analyze.CauseMethod }) {
