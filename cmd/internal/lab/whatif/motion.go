@@ -1,6 +1,7 @@
 package whatif
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -9,28 +10,16 @@ import (
 	"github.com/disparity/disparity/cmd/internal/netcode"
 )
 
-const (
-	// A break in a track that lasts more steps than this is an absence, not a teleport.
-	longestTeleport = 4
-	// An acceleration this many times any that has lasted is an impact, which does not carry on.
-	impulseFactor = 1.5
-)
-
 // A motion is the server's movement, as the server could have sent it at the time.
 type motion struct {
+	pace
 	entities []entity
-	step     time.Duration   // usual time between samples
 	ticks    []time.Duration // instants at which the server had finished a step
 	axes     int             // on which anything moves
 	derived  bool            // the log lacks some velocities
-}
 
-// An entity has a state for each of its samples. Each depends on that sample and earlier ones only.
-type entity struct {
-	name   string
-	states []netcode.State
-	// appearedIn gives, by epoch, the epoch in which the entity last came back from an absence.
-	appearedIn []uint32
+	presence time.Duration // of all entities together
+	bySecond map[time.Duration][]int
 }
 
 func seconds(s float64) time.Duration { return time.Duration(math.Round(s*1e6)) * time.Microsecond }
@@ -39,18 +28,13 @@ func vec(v [3]float64) netcode.Vec { return netcode.Vec{X: v[0], Y: v[1], Z: v[2
 
 // newMotion returns nil if no entity has two samples in a row.
 func newMotion(recording *analyze.Recording) *motion {
-	m := &motion{step: usualStep(recording.Truth)}
+	m := &motion{pace: paceOf(recording), bySecond: map[time.Duration][]int{}}
 	if m.step <= 0 {
 		return nil
 	}
-	// A server that logs every tick moves by whole ticks, however unevenly they ran.
-	fixedStep := math.Abs(m.step.Seconds()*recording.TickRate-1) < 0.05
-	if fixedStep {
-		m.step = time.Duration(float64(time.Second) / recording.TickRate)
-	}
 	var moves [3]bool
 	for _, track := range recording.Truth {
-		m.entities = append(m.entities, m.newEntity(track, fixedStep))
+		m.add(newEntity(track, m.pace))
 		m.derived = m.derived || track.Velocity == nil
 		for _, p := range track.Position {
 			for axis := range p {
@@ -67,91 +51,38 @@ func newMotion(recording *analyze.Recording) *motion {
 	return m
 }
 
-func usualStep(tracks []analyze.Movement) time.Duration {
-	var total float64
-	var steps int
-	for _, track := range tracks {
-		for i := 1; i < len(track.TimeS); i++ {
-			if _, broken := slices.BinarySearch(track.Breaks, i); !broken {
-				total, steps = total+track.TimeS[i]-track.TimeS[i-1], steps+1
+func (m *motion) add(e entity) {
+	unlisted := e.stamps[0] / time.Second // the first second that does not list it yet
+	for i, stamp := range e.stamps {
+		if i > 0 && e.states[i].Epoch == e.states[i-1].Epoch {
+			m.presence += stamp - e.stamps[i-1]
+		} else {
+			unlisted = max(unlisted, stamp/time.Second)
+		}
+		for ; unlisted <= stamp/time.Second; unlisted++ {
+			m.bySecond[unlisted] = append(m.bySecond[unlisted], len(m.entities))
+		}
+	}
+	m.entities = append(m.entities, e)
+}
+
+// present yields the index and newest state of each entity that is there at a
+// time. It costs what the crowd does, however many have come and gone.
+func (m *motion) present(t time.Duration) iter.Seq2[int, *netcode.State] {
+	return func(yield func(int, *netcode.State) bool) {
+		for _, i := range m.bySecond[t/time.Second] {
+			if s := m.entities[i].at(t); s != nil && !yield(i, s) {
+				return
 			}
 		}
 	}
-	return seconds(total / float64(max(steps, 1)))
-}
-
-func (m *motion) newEntity(track analyze.Movement, fixedStep bool) entity {
-	e := entity{name: track.Entity, states: make([]netcode.State, len(track.TimeS)), appearedIn: []uint32{0}}
-	var filter impulseFilter
-	start := 0 // of the present epoch
-	for i := range e.states {
-		s := &e.states[i]
-		s.Time, s.Position = seconds(track.TimeS[i]), vec(track.Position[i])
-		if i > 0 { // ticks that caught up after a hitch may share a stamp
-			s.Time = max(s.Time, e.states[i-1].Time+time.Microsecond)
-		}
-		if _, broken := slices.BinarySearch(track.Breaks, i); broken && i > 0 {
-			appeared := e.appearedIn[len(e.appearedIn)-1]
-			if s.Time-e.states[i-1].Time > longestTeleport*m.step {
-				appeared = uint32(len(e.appearedIn))
-			}
-			e.appearedIn, start = append(e.appearedIn, appeared), i
-		}
-		s.Epoch = uint32(len(e.appearedIn) - 1)
-		if track.Velocity != nil {
-			s.Velocity = vec(track.Velocity[i])
-		}
-
-		from, elapsed := m.lookBack(e.states[start:i+1], fixedStep)
-		if elapsed <= 0 {
-			continue
-		}
-		if track.Velocity == nil {
-			s.Velocity = s.Position.Sub(from.Position).Scale(1 / elapsed.Seconds())
-		}
-		s.Acceleration = filter.pass(s.Velocity.Sub(from.Velocity).Scale(1 / elapsed.Seconds()))
-	}
-	return e
-}
-
-// lookBack picks the earlier state against which the last of states is differenced.
-func (m *motion) lookBack(states []netcode.State, fixedStep bool) (from *netcode.State, elapsed time.Duration) {
-	last := len(states) - 1
-	for i := last - 1; i >= 0; i-- {
-		from, elapsed = &states[i], states[last].Time-states[i].Time
-		if fixedStep && elapsed <= longestTeleport*m.step { // longer means that samples are missing
-			return from, m.step
-		}
-		if elapsed >= m.step/2 { // shorter would magnify the noise in the stamps
-			return from, elapsed
-		}
-	}
-	return nil, 0
-}
-
-// An impulseFilter tells steady accelerations from impacts, by the past alone and in any unit.
-type impulseFilter struct {
-	recent    [3]float64
-	sustained float64 // the largest size that has held for three steps
-}
-
-func (f *impulseFilter) pass(acceleration netcode.Vec) netcode.Vec {
-	size := acceleration.Length()
-	f.recent = [3]float64{f.recent[1], f.recent[2], size}
-	f.sustained = max(f.sustained, slices.Min(f.recent[:]))
-	if size > impulseFactor*f.sustained {
-		return netcode.Vec{}
-	}
-	return acceleration
 }
 
 // findTicks gathers the entities' samples into steps, since a server may stamp each a little later than the last.
 func (m *motion) findTicks() {
 	var times []time.Duration
 	for _, e := range m.entities {
-		for i := range e.states {
-			times = append(times, e.states[i].Time)
-		}
+		times = append(times, e.stamps...)
 	}
 	slices.Sort(times)
 	var began time.Duration
@@ -178,23 +109,23 @@ func (m *motion) snapshotTimes(every int) []time.Duration {
 	return times
 }
 
-// at returns the entity's newest state at a time, or nil while it is absent.
-func (e *entity) at(t time.Duration) *netcode.State {
-	next, exact := slices.BinarySearchFunc(e.states, t, func(s netcode.State, t time.Duration) int { return int(min(max(s.Time-t, -1), 1)) })
-	switch {
-	case exact:
-		return &e.states[next]
-	case next == 0 || next == len(e.states) || e.states[next].Epoch != e.states[next-1].Epoch:
-		return nil
+// serverTime returns the time that a snapshot sent at t bears: with a fixed step, that of its tick.
+func (m *motion) serverTime(t time.Duration) time.Duration {
+	if !m.fixed {
+		return t
 	}
-	return &e.states[next-1]
+	newest, known := t, false
+	for _, s := range m.present(t) {
+		if !known || s.Time > newest {
+			newest, known = s.Time, true
+		}
+	}
+	return newest
 }
 
-// usualCrowd returns how many entities are present at a time, on average.
+// usualCrowd returns how many entities are present at a time, on average, while any are.
 func (m *motion) usualCrowd() int {
-	samples := 0
-	for _, e := range m.entities {
-		samples += len(e.states)
-	}
-	return (samples + len(m.ticks) - 1) / len(m.ticks)
+	first, last := m.span()
+	logged := max(m.step, min(last-first, time.Duration(len(m.bySecond))*time.Second))
+	return max(1, int(math.Round(float64(m.presence)/float64(logged))))
 }

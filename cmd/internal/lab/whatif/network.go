@@ -25,7 +25,9 @@ const (
 type viewer struct {
 	name     string
 	from, to time.Duration // when it is there to watch
-	frame    time.Duration // it draws, and sends its input, this often
+
+	firstFrame time.Duration
+	frame      time.Duration // it draws, and sends its input, this often
 
 	link     impair.Link
 	seed     uint64
@@ -62,6 +64,19 @@ func loggedViewers(m *motion, packets []analyze.PacketSeries) []viewer {
 		}
 	}
 	return viewers
+}
+
+// setFrames spreads the viewers' frames over every place between two ticks. A
+// display does not keep time with the server, but a 60 Hz one at exactly 60
+// frames would, and meet every snapshot at the same age. So each viewer draws
+// one frame fewer in all, and starts at a share of a frame of its own.
+func setFrames(viewers []viewer, rate float64) {
+	for i := range viewers {
+		v := &viewers[i]
+		watched := max(v.to-v.from, time.Second).Seconds()
+		v.frame = time.Duration(watched / (watched*rate - 1) * float64(time.Second))
+		v.firstFrame = v.from + v.frame*time.Duration(i+1)/time.Duration(len(viewers))
+	}
 }
 
 // A delivery is one packet that got through.

@@ -23,6 +23,7 @@ import (
 
 const (
 	usualSnapshotRate = 20 // Hz
+	sparseRate        = 15 // Hz; a log below it was probably thinned
 	// trialSamples bounds the memory of one trial of the sweep, unless a single method logs more.
 	trialSamples = 1_000_000
 	// maxSamples is for all the methods at their defaults, which are analysed at once: about 4 GB.
@@ -91,6 +92,10 @@ func Run(ctx context.Context, recording *analyze.Recording, c Config) (*Result, 
 		result.Fairness = []analyze.Fairness{} // viewers on one link differ by luck alone
 	}
 	result.Warnings = append(slices.Clone(recording.Warnings), result.Warnings...)
+	if rate := r.motion.rateOf(1); c.SnapshotRate == 0 && rate < sparseRate {
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"the log has only %g samples a second, so no more snapshots than that could be tried: log every tick, or give --snapshot-rate %[1]g if the game sends no more", rate))
+	}
 	result.Notes = append(slices.Clone(recording.Notes), result.Notes...)
 	if result.Sweep, err = r.sweep(ctx, every, variants, c.Progress); err != nil {
 		return nil, err
@@ -113,9 +118,7 @@ func newReplayer(recording *analyze.Recording, c Config) (r *replayer, network s
 	} else if r.viewers, network = loggedViewers(m, recording.Packets), "as logged"; len(r.viewers) == 0 {
 		return nil, "", errors.New("the proxy's log has no second of packets to a client while the server logged: check that both are of one run and synced")
 	}
-	for i := range r.viewers {
-		r.viewers[i].frame = seconds(1 / c.FrameRate)
-	}
+	setFrames(r.viewers, c.FrameRate)
 	if !slices.ContainsFunc(r.viewers, func(v viewer) bool { return len(v.deliveries(m.ticks, m.snapshotSize(0), nil)) > 0 }) {
 		return nil, "", fmt.Errorf("no snapshot of %d bytes gets through the network %s: give a better one", m.snapshotSize(0), network)
 	}
@@ -123,8 +126,9 @@ func newReplayer(recording *analyze.Recording, c Config) (r *replayer, network s
 	labels := map[string]string{}
 	maps.Copy(labels, recording.Labels)
 	labels["network"] = network
-	r.header = probe.Header{Session: recording.Session, Node: "server", Role: probe.Server, Unit: recording.Unit, Labels: labels, ReferenceClock: true}
-	return r, network, nil
+	r.header = probe.Header{Session: recording.Session, Unit: recording.Unit, Labels: labels, ReferenceClock: true}
+	r.truth, err = r.record("server", probe.Server, r.logTruth)
+	return r, network, err
 }
 
 func (m *motion) rateOf(every int) float64 {
@@ -142,11 +146,12 @@ func (m *motion) snapshotEvery(rate float64) (int, error) {
 }
 
 func (r *replayer) samplesPerMethod() int {
+	first, last := r.motion.span()
 	var frames time.Duration
 	for _, v := range r.viewers {
 		frames += (v.to - v.from) / v.frame
 	}
-	return max(1, int(frames)*r.motion.usualCrowd())
+	return max(1, int(float64(frames)*float64(r.motion.presence)/float64(max(last-first, r.motion.step))))
 }
 
 // candidates returns every remote method at its defaults, and the settings to
@@ -235,6 +240,9 @@ func (r *replayer) assumptions(c Config) []string {
 	}
 	if m.derived {
 		all = append(all, "The log lacks velocities, so they are derived from earlier samples. A game that sends its true ones predicts a little better.")
+	}
+	if slices.ContainsFunc(m.entities, func(e entity) bool { return e.teleports() }) {
+		all = append(all, "After a teleport an entity is drawn at its old place until the method gets to the new one. That distance counts, and can outweigh the rest of the mean: compare p95 too.")
 	}
 	if c.Link == nil {
 		all = append(all, "Each snapshot meets the fate of the logged packet nearest in time, whatever its size.")

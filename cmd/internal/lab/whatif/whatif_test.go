@@ -71,6 +71,17 @@ func TestAStraightLineGivesWhatArithmeticSays(t *testing.T) {
 	}
 }
 
+func TestFramesAreNotInStepWithTicks(t *testing.T) {
+	for _, delay := range []time.Duration{46 * time.Millisecond, 48 * time.Millisecond} { // either side of three frames
+		c := delayed(delay)
+		c.FrameRate = 64
+		want := 5 * (delay.Seconds() + 1.5/64)
+		if got := *atDefaults(t, recordingOf(6, straight), c)["newest"].Mean; math.Abs(got-want) > 0.005 {
+			t.Errorf("at %v newest is off by %.4f m, want %.4f", delay, got, want)
+		}
+	}
+}
+
 func TestNoStateDependsOnALaterSample(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, tickRate := range []float64{64, 0} {
