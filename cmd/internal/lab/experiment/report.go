@@ -33,7 +33,6 @@ func (r *Result) Page(format string) (*page.Page, []page.Chart) {
 			switch {
 			case v.x == nil:
 				p.Heading(g.title())
-				g.addTables(p)
 				charts = g.curves()
 			case format == "html": // it has no table, and only HTML shows charts
 				p.Heading(g.title() + ", against: " + v.x.title)
@@ -43,6 +42,9 @@ func (r *Result) Page(format string) (*page.Page, []page.Chart) {
 				charts[i].Y.Log = spansDecades(charts[i])
 			}
 			p.Charts(charts...)
+			if v.x == nil {
+				g.addTables(p)
+			}
 			all = append(all, charts...)
 		}
 	}
