@@ -66,14 +66,16 @@ func (r *Result) method() string {
 	return fmt.Sprintf("Each figure is the mean of %d runs of %v %s, seed %d, with up to %d players observing.", e.repeats, e.duration, clock, r.Seed, observed)
 }
 
-// findings says which methods have the lowest mean, and how often.
+// findings says which methods have the lowest mean, and how often. A tie counts for all who share it.
 func (r *Result) findings() []string {
 	var sentences []string
 	for _, g := range r.grids(measureNamed("mean")) {
 		wins := map[string]int{}
-		for i := range r.Cells {
-			if best := r.Cells[i].best(g.view); best != nil {
-				wins[best.Method]++
+		for _, c := range r.Cells {
+			for _, method := range g.methods {
+				if m := &c.Methods[method]; m.leads() {
+					wins[m.Method]++
+				}
 			}
 		}
 		if len(g.methods) < 2 || len(wins) == 0 {
@@ -87,7 +89,11 @@ func (r *Result) findings() []string {
 			}
 			names[0] += fmt.Sprintf(" of the %d cells", len(r.Cells))
 		}
-		sentences = append(sentences, fmt.Sprintf("Lowest mean disparity for %s: %s.", viewWords[g.view], strings.Join(names, ", ")))
+		sentence := fmt.Sprintf("Lowest mean disparity for %s, or level with it: %s.", viewWords[g.view], strings.Join(names, ", "))
+		if g.view == analyze.Own {
+			sentence += " Being ahead of the server counts as distance too, so choose by snaps and view error."
+		}
+		sentences = append(sentences, sentence)
 	}
 	return sentences
 }

@@ -180,6 +180,13 @@ func TestEveryFormOfTheReport(t *testing.T) {
 	}
 }
 
+func TestATieIsNotWonByTheFirstNamed(t *testing.T) {
+	result, _ := mustRun(t, mustParse(t, "methods: [newest, reckon, contract]\nduration: 2s\nrepeats: 1\nsettings: {movement: car}"), Options{})
+	if findings := result.findings(); len(findings) != 1 || !strings.HasSuffix(findings[0], ": contract, reckon.") {
+		t.Errorf("findings %q", findings)
+	}
+}
+
 func TestAxesAreScaledByTheirValues(t *testing.T) {
 	for levels, want := range map[string][]float64{
 		"0 50ms 1s": {0, 50, 1000}, "2 8 64": {2, 8, 64}, "0 1% 5%": {0, 1, 5},

@@ -73,7 +73,7 @@ func (m Method) MarshalJSON() ([]byte, error) {
 // leads reports whether the method has its view's lowest mean, or cannot be told from the one that has.
 func (m *Method) leads() bool {
 	behind := m.BehindBest
-	return m.Figures["mean"] != nil && (behind == nil || behind.CI != nil && behind.CI[0] <= 0)
+	return m.Figures["mean"] != nil && (behind == nil || behind.Value <= 0 || behind.CI != nil && behind.CI[0] <= 0)
 }
 
 func viewOf(spec netcode.Spec) analyze.View {
