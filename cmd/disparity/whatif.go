@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -100,7 +101,11 @@ func (f *whatifFlags) read(c *cli.Context) (*analyze.Recording, error) {
 	if f.packets != "" {
 		paths = append(paths, f.packets)
 	}
-	return analyze.ReadRecording(c.Context, paths, options)
+	recording, err := analyze.ReadRecording(c.Context, paths, options)
+	if err == nil && f.packets != "" && len(recording.Packets) == 0 {
+		return nil, fmt.Errorf("--packets %s holds no packets of this session: give the file that lagproxy --log wrote in the same run", f.packets)
+	}
+	return recording, err
 }
 
 // isHeaderless reports whether path is a log that does not say whose it is.

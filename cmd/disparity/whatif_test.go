@@ -59,5 +59,6 @@ func TestWhatifRefusesWithTheCause(t *testing.T) {
 		"whatif " + log + " --preset lan --max lag=120": "120ms",
 		"whatif " + log + " --preset lan --packets p":   "keep one",
 		"whatif " + log + " --loss 100%":                "no snapshot",
+		"whatif " + log + " --packets " + log:           "holds no packets",
 	})
 }

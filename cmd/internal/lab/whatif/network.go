@@ -120,6 +120,12 @@ func (v *viewer) deliveries(times []time.Duration, size int, packetLog *probe.Pr
 	return snapshots
 }
 
+// hears reports whether even the smallest snapshot reaches the viewer while it watches.
+func (v *viewer) hears(m *motion) bool {
+	got := v.deliveries(m.ticks, m.snapshotSize(0), nil)
+	return len(got) > 0 && got[0].arrived < v.to
+}
+
 func appendDelivered(all []delivery, sent time.Duration, fate impair.Fate) []delivery {
 	if fate.Drop != "" || fate.Corrupted { // a game's checksum turns damage into loss
 		return all

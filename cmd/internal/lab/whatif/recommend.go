@@ -36,10 +36,14 @@ func (l *Limits) Add(text string) error {
 		return nil
 	}
 	limit, err := gate.ParseLimit(text)
-	if err == nil {
-		l.measures = append(l.measures, limit)
+	switch {
+	case err != nil:
+		return err
+	case strings.HasPrefix(limit.String(), "view_error="):
+		return errors.New("a replay does not measure view error: limit residual, which is the error without the lag")
 	}
-	return err
+	l.measures = append(l.measures, limit)
+	return nil
 }
 
 func (l Limits) words() []string {

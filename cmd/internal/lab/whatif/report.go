@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -91,7 +92,8 @@ func fixed(x *float64, decimals int) string {
 	if x == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%.*f", decimals, *x)
+	unit := math.Pow10(decimals)
+	return fmt.Sprintf("%.*f", decimals, math.Round(*x*unit)/unit+0) // adding 0 drops the sign of -0
 }
 
 // chart plots the mean against another of the settings' costs, with a colour for each method.

@@ -119,8 +119,8 @@ func newReplayer(recording *analyze.Recording, c Config) (r *replayer, network s
 		return nil, "", errors.New("the proxy's log has no second of packets to a client while the server logged: check that both are of one run and synced")
 	}
 	setFrames(r.viewers, c.FrameRate)
-	if !slices.ContainsFunc(r.viewers, func(v viewer) bool { return len(v.deliveries(m.ticks, m.snapshotSize(0), nil)) > 0 }) {
-		return nil, "", fmt.Errorf("no snapshot of %d bytes gets through the network %s: give a better one", m.snapshotSize(0), network)
+	if !slices.ContainsFunc(r.viewers, func(v viewer) bool { return v.hears(m) }) {
+		return nil, "", fmt.Errorf("no snapshot of %d bytes gets through the network %s before the log ends: give a better one", m.snapshotSize(0), network)
 	}
 
 	labels := map[string]string{}

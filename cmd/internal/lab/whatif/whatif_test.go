@@ -225,11 +225,19 @@ func TestWhatCannotBeAnswered(t *testing.T) {
 	for want, err := range map[string]error{
 		"nothing moves": second(Run(t.Context(), recordingOf(6, func(float64) [3]float64 { return [3]float64{1} }), delayed(0))),
 		"no network":    second(Run(t.Context(), recordingOf(6, straight), Config{FrameRate: 60})),
+		"gets through":  second(Run(t.Context(), recordingOf(6, straight), delayed(10*time.Second))),
+		"view error":    new(Limits).Add("view_error=1"),
 		"above the 64":  second(Run(t.Context(), recordingOf(6, straight), tooFast)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestASmallLeadIsNotMinusZero(t *testing.T) {
+	if got := fixed(new(-0.2), 0); got != "0" {
+		t.Errorf("got %s", got)
 	}
 }
 
