@@ -83,6 +83,10 @@ func (n *network) send(client *station, dir impair.Direction, datagram []byte) {
 			packet.Delay = fate.At - n.now
 		}
 		n.packetLog.At(n.now).Packet(packet)
+		if fate.Drop == "" && fate.Duplicated { // as the proxy logs it
+			packet.Delay = fate.CopyAt - n.now
+			n.packetLog.At(n.now).Packet(packet)
+		}
 	}
 	if fate.Drop != "" {
 		return

@@ -108,6 +108,22 @@ func TestFilesAnalyseAsMemoryDoes(t *testing.T) {
 	}
 }
 
+func TestThePacketLogHoldsDuplicates(t *testing.T) {
+	packets := func(duplicate float64) int {
+		m := threeBots(t, impair.Settings{Duplicate: duplicate}, "newest")
+		m.Dir, m.PacketLog, m.Duration = t.TempDir(), true, 2*time.Second
+		simulated(t, m, analyze.Options{})
+		text, err := os.ReadFile(m.logPath(proxyNode))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return bytes.Count(text, []byte(`"packet"`))
+	}
+	if once, twice := packets(0), packets(1); once == 0 || twice < 2*once {
+		t.Errorf("%d packets are logged, and %d when each is duplicated", once, twice)
+	}
+}
+
 func TestOnlyObserversLogAndAHostIsNotCounted(t *testing.T) {
 	m := threeBots(t, roughLink, "lerp")
 	m.Settings.Hosted, m.Players[2].Methods = true, nil
