@@ -74,13 +74,16 @@ const mostPoolsInFindings = 4
 
 func (s *summary) findings() []string {
 	var sentences []string
-	for _, p := range s.pools[:min(len(s.pools), mostPoolsInFindings)] {
+	for i, p := range s.pools[:min(len(s.pools), mostPoolsInFindings)] {
 		for _, r := range p.views {
 			parts := []string{s.closest(r), s.evidence(r)}
 			if len(s.pools) == 1 {
 				parts = append(parts, s.smoothness(r))
 			}
-			sentences = append(sentences, strings.Join(nonEmpty(append(parts, s.prediction(r))...), " "))
+			if i == 0 {
+				parts = append(parts, s.prediction(r))
+			}
+			sentences = append(sentences, strings.Join(nonEmpty(parts...), " "))
 		}
 	}
 	if more := len(s.pools) - mostPoolsInFindings; more > 0 {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"io"
 	"slices"
 
@@ -13,7 +14,23 @@ import (
 // HTML writes the whole result as one file that works offline. It has the
 // timeline and the replay if the analysis ran with Options.Timelines.
 func HTML(w io.Writer, result *analyze.Result, options Options) error {
+	// With very many tables and charts, the series give way to keep the page under its limit.
+	const pageLimit, leastBudget = 9_900_000, 500_000
 	s := newSummary(result)
+	var page bytes.Buffer
+	err := s.html(&page, options, explorer.Budget)
+	for budget := explorer.Budget / 2; err == nil && page.Len() > pageLimit && budget >= leastBudget; budget /= 2 {
+		page.Reset()
+		err = s.html(&page, options, budget)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = page.WriteTo(w)
+	return err
+}
+
+func (s *summary) html(w io.Writer, options Options, seriesBudget int) error {
 	d := doc.New(title, s.overview())
 	s.assignStyles(d.Styles())
 	section := func(heading string, blocks ...doc.Block) {
@@ -23,10 +40,10 @@ func HTML(w io.Writer, result *analyze.Result, options Options) error {
 		}
 	}
 	d.Add(options.preface()...)
-	d.Add(doc.Findings(s.findings()), doc.Warnings(result.Warnings))
+	d.Add(doc.Findings(s.findings()), doc.Warnings(s.Warnings))
 	section("Methods", s.methodSection()...)
 	section("Clients", s.clientSection()...)
-	moments, err := s.timelineSection(d.Styles())
+	moments, err := s.timelineSection(d.Styles(), seriesBudget)
 	if err != nil {
 		return err
 	}
@@ -80,11 +97,11 @@ func (s *summary) clientSection() []doc.Block {
 	}
 }
 
-func (s *summary) timelineSection(styles *chart.Styles) ([]doc.Block, error) {
+func (s *summary) timelineSection(styles *chart.Styles, budget int) ([]doc.Block, error) {
 	if len(s.Timelines) == 0 || !slices.ContainsFunc(s.Groups, func(g analyze.Row) bool { return g.Samples > 0 }) {
 		return nil, nil
 	}
-	widget, err := explorer.Widget(s.Result, explorer.Look{Unit: s.unit(), Decimals: s.distance, Styles: styles}, explorer.Budget)
+	widget, err := explorer.Widget(s.Result, explorer.Look{Unit: s.unit(), Decimals: s.distance, Styles: styles}, budget)
 	return []doc.Block{widget}, err
 }
 

@@ -52,7 +52,6 @@ func (f drawFunc) Plot(c draw.Canvas, p *plot.Plot) { f(c, p) }
 
 // scale sets up an axis that is about length long and covers the values.
 func (a Axis) scale(axis *plot.Axis, values []float64, length vg.Length, fromZero bool) {
-	axis.Label.Text = fit(a.Label, length)
 	values = slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !finite(x) })
 	if len(values) == 0 {
 		values = []float64{0}
@@ -67,6 +66,10 @@ func (a Axis) scale(axis *plot.Axis, values []float64, length vg.Length, fromZer
 		axis.Scale = plot.LogScale{}
 		ticks = logTicks(low, high, int(length/40))
 		axis.Min, axis.Max = ticks[0].Value, ticks[len(ticks)-1].Value
+		if len(ticks) > 3 { // enough are left to read it by
+			axis.Min, axis.Max = max(axis.Min, low/1.3), min(axis.Max, high*1.3)
+			ticks = slices.DeleteFunc(ticks, func(t plot.Tick) bool { return t.Value < axis.Min || t.Value > axis.Max })
+		}
 	default:
 		if fromZero {
 			low, high = min(low, 0), max(high, 0)

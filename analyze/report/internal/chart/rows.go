@@ -47,7 +47,7 @@ func (f Rows) draw(c draw.Canvas, styles *Styles) {
 	p := newPlot(false, true)
 	p.HideY()
 	p.Y.Min, p.Y.Max = 0, float64(len(f.Rows))
-	Axis{Label: f.Axis}.scale(&p.X, values, area.Size().X, true)
+	Axis{}.scale(&p.X, values, area.Size().X, true)
 	p.X.Label.Text = fit(f.Axis, area.Size().X+80)
 	p.Add(drawFunc(func(data draw.Canvas, p *plot.Plot) {
 		v := view{data, p}

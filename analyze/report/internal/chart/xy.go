@@ -1,9 +1,11 @@
 package chart
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -47,6 +49,7 @@ func (f XY) height(width vg.Length) vg.Length { return plotHeight(width) + f.key
 func (f XY) draw(c draw.Canvas, styles *Styles) {
 	key := f.key(c.Size().X)
 	area := draw.Crop(c, 0, -key.width-4, key.height+2, -6)
+	area = f.drawAxisLabels(area)
 	var xs, ys []float64
 	scatter := false
 	for _, s := range f.Series {
@@ -68,7 +71,7 @@ func (f XY) draw(c draw.Canvas, styles *Styles) {
 		}
 	}
 	p := newPlot(true, len(f.X.Categories) == 0)
-	f.X.scale(&p.X, xs, area.Size().X-50, scatter)
+	f.X.scale(&p.X, xs, area.Size().X-30, scatter)
 	f.Y.scale(&p.Y, ys, area.Size().Y-20, true)
 	p.Add(drawFunc(func(data draw.Canvas, p *plot.Plot) {
 		v := view{data, p}
@@ -79,6 +82,17 @@ func (f XY) draw(c draw.Canvas, styles *Styles) {
 		key.draw(c, v, styles)
 	}))
 	p.Draw(area)
+}
+
+// drawAxisLabels returns the room that is left. The library's own labels waste some on a log scale.
+func (f XY) drawAxisLabels(area draw.Canvas) draw.Canvas {
+	const line = 20
+	rest := draw.Crop(area, line, 0, line, 0)
+	upright := label(muted, text.XCenter, text.YTop)
+	upright.Rotation = math.Pi / 2
+	area.FillText(upright, vg.Point{X: area.Min.X, Y: rest.Center().Y + line/2}, fit(f.Y.Label, rest.Size().Y-line))
+	area.FillText(label(muted, text.XCenter, text.YBottom), vg.Point{X: rest.Center().X + line/2, Y: area.Min.Y}, fit(f.X.Label, rest.Size().X-line))
+	return rest
 }
 
 // dodge moves series apart within a category, so that their intervals do not hide each other.

@@ -46,7 +46,7 @@ function aim(scene, shot) {
   const path = multiples(-1, 0.6, 0.05).map(offset => valuesAt(followed, scene.now + offset) ?? here);
   const tracks = shot.cast.flatMap(role => role.tracks).filter(track => track.entity === scene.entity);
   const nearby = envelope(tracks, scene.now - 1, scene.now + 1, 81, true).map((peak, slot) => peak * Math.min(1, 2 - Math.abs(slot - 40) / 20));
-  const reach = Math.max(shot.reach[0], 1.6 * highest([nearby])) / scene.magnify;
+  const reach = Math.max(shot.reach[0], 1.35 * highest([nearby])) / scene.magnify;
   const centre = scene.plane.map(axis => {
     const mean = path.reduce((sum, at) => sum + at[axis], 0) / path.length;
     return clamp(mean, here[axis] - 0.3 * reach, here[axis] + 0.3 * reach);

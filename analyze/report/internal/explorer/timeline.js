@@ -58,9 +58,10 @@ function drawEpisodeBands(surface, scene) {
   const labelled = []; // the worst come first, and keep their labels
   for (const episode of episodesOf(scene).filter(e => e.to >= scene.from && e.from <= scene.to)) {
     const [left, right] = [episode.from, episode.to].map(t => xOfTime(scene, surface.width, clamp(t, scene.from, scene.to)));
-    drawBox(surface, [left, LANE_TITLE, Math.max(2, right - left), surface.height - TIME_AXIS - LANE_TITLE], 'heat', 0.11);
+    const chosen = !scene.entity || episode.entity === scene.entity; // another entity's may have another cause
+    drawBox(surface, [left, LANE_TITLE, Math.max(2, right - left), surface.height - TIME_AXIS - LANE_TITLE], 'heat', chosen ? 0.13 : 0.05);
     const end = left + surface.pen.measureText(episode.cause).width + 8;
-    if (end > right || labelled.some(([from, to]) => left < to && from < end)) continue;
+    if (!chosen || end > right || labelled.some(([from, to]) => left < to && from < end)) continue;
     labelled.push([left, end]);
     drawText(surface, episode.cause, [left + 4, LANE_TITLE + 9], 'alert');
   }
