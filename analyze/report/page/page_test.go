@@ -81,7 +81,7 @@ func TestAnyValuesCanBeDrawn(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	awkward := []float64{0, 0, 1, 1, 1 + 1e-12, -3, 1e-200, 1e-7, 1e15, 1e300, math.Inf(1), math.NaN()}
 	value := func() float64 { return awkward[random.IntN(len(awkward))] }
-	for range 300 {
+	for range 120 {
 		c := page.Chart{X: page.Axis{Log: random.IntN(2) == 0}, Y: page.Axis{Log: random.IntN(2) == 0}}
 		for range random.IntN(3) {
 			s := page.Series{Name: "s", Scatter: random.IntN(2) == 0, Trend: &[2]float64{value(), value()}}

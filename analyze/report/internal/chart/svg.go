@@ -66,7 +66,7 @@ var (
 // finish gives the canvas's drawing our own root element, fonts and colours.
 func finish(canvas *vgsvg.Canvas, f Figure, attributes string, colour func(paint) string) string {
 	var b strings.Builder
-	_, _ = canvas.WriteTo(&b) // writing to memory cannot fail
+	_, _ = canvas.WriteTo(&b)                    // writing to memory cannot fail
 	_, body, _ := strings.Cut(b.String(), "<g ") // the first group holds the whole drawing
 	body = "<g " + strings.TrimSpace(body)
 	body = styleAttribute.ReplaceAllStringFunc(body, func(style string) string {
