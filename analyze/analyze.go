@@ -117,6 +117,7 @@ var joins = [...]Join{align.ByTime: JoinTime, align.ByTick: JoinTick, align.ByRa
 
 // prepare sorts the logs into sessions, and lays out those that the filters keep.
 func (a *analysis) prepare(ctx context.Context, logs []*store.Log) error {
+	a.progress.begin("aligning", 1, 0.2)
 	sessions, err := session.Sort(logs, &a.remarks)
 	if err != nil {
 		return err

@@ -217,6 +217,30 @@ func TestSameResultFromAnywhere(t *testing.T) {
 	}
 }
 
+func TestGroupsOfSeveralJobsDoNotDependOnWorkers(t *testing.T) {
+	s, c := analyze.NewLog(server(0, wander).header), analyze.NewLog(client("a").header)
+	for tick := range 40_000 {
+		for e, entity := range []string{"a", "b", "c", "d", "e"} {
+			r := []logformat.Record{{HasTime: true, TimeMicros: int64(tick) * 15625, Entity: entity, X: float64(tick*(e+1)) / 100}}
+			pour(t, s, r)
+			r[0].X -= float64(e+1) / 10
+			pour(t, c, r)
+		}
+	}
+	var results []string
+	for _, workers := range []int{1, 3} {
+		r, err := analyze.Logs(t.Context(), []*analyze.Log{s, c}, analyze.Options{Workers: workers})
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, "mean", r.Groups[0].Mean, 0.3, 1e-9)
+		results = append(results, encode(t, r))
+	}
+	if results[0] != results[1] {
+		t.Error("the number of workers changed the result")
+	}
+}
+
 func TestMessyFolder(t *testing.T) {
 	nodes, dir := busyMatch(), t.TempDir()
 	want := figures(t, run(t, nodes...))

@@ -3,6 +3,7 @@ package analyze
 import (
 	"context"
 	"math"
+	"sync"
 
 	"github.com/disparity/disparity/analyze/internal/incident"
 	"github.com/disparity/disparity/analyze/internal/parallel"
@@ -67,6 +68,31 @@ type job struct {
 	findings
 }
 
+// A merger adds finished jobs to their groups in the jobs' own order, and as
+// early as it can, so that their memory is used again.
+type merger struct {
+	mu   sync.Mutex
+	jobs []*job
+	done []bool
+	next int
+}
+
+func (m *merger) add(finished int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for m.done[finished] = true; m.next < len(m.jobs) && m.done[m.next]; m.next++ {
+		j := m.jobs[m.next]
+		if g := j.group; j.tracks[0] == g.tracks[0] {
+			g.findings = j.findings
+		} else {
+			g.tally.Merge(&j.tally)
+			g.table.Merge(&j.table)
+			g.episodes = append(g.episodes, j.episodes...)
+		}
+		j.findings = findings{}
+	}
+}
+
 func (a *analysis) planJobs() (jobs []*job, size int64) {
 	for _, g := range a.groups {
 		var j *job
@@ -95,6 +121,7 @@ func (a *analysis) measure(ctx context.Context) error {
 		}
 	}
 	jobs, size := a.planJobs()
+	finished := merger{jobs: jobs, done: make([]bool, len(jobs))}
 	a.progress.begin("measuring", size, 0.85)
 	err := parallel.Each(ctx, a.Workers, len(jobs), func(meter *track.Meter, i int) error {
 		j := jobs[i]
@@ -109,20 +136,11 @@ func (a *analysis) measure(ctx context.Context) error {
 			j.blame(histories[j.group.Session], t, a.MaxEpisodes)
 		}
 		a.progress.advance(int64(j.size))
+		finished.add(i)
 		return nil
 	})
 	if err != nil {
 		return err
-	}
-	for i, j := range jobs {
-		if g := j.group; j.tracks[0] == g.tracks[0] {
-			g.findings = j.findings
-		} else {
-			g.tally.Merge(&j.tally)
-			g.table.Merge(&j.table)
-			g.episodes = append(g.episodes, j.episodes...)
-		}
-		jobs[i] = nil
 	}
 	for _, c := range a.clients {
 		c.sumUp()

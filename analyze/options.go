@@ -90,7 +90,7 @@ type Options struct {
 	Workers int
 
 	// Progress is told now and then how far the analysis is, from 0 to 1, and
-	// what it is doing. Calls never overlap.
+	// what it is doing: first "reading", if there are files. Calls never overlap.
 	Progress func(stage string, done float64)
 }
 

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -118,6 +120,18 @@ func (a *analysis) run(c *cli.Context, paths []string) (*analyze.Result, error) 
 	bar := command.NewProgress(c.App.ErrWriter, "Analysing")
 	defer bar.Clear()
 	options := a.chosen()
-	options.Progress = func(_ string, done float64) { bar.Update(done) }
+	gcPercent, changed := 0, false
+	options.Progress = func(stage string, done float64) {
+		// From here on the heap is a few large arrays without pointers, which are cheap to collect often.
+		if stage != "reading" && !changed && os.Getenv("GOGC") == "" {
+			gcPercent, changed = debug.SetGCPercent(10), true
+		}
+		bar.Update(done)
+	}
+	defer func() {
+		if changed {
+			debug.SetGCPercent(gcPercent)
+		}
+	}()
 	return analyze.Files(c.Context, paths, options)
 }

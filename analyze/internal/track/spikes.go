@@ -6,7 +6,7 @@ const (
 	// spikeSeconds of the entity's movement is the least by which a spike stands out.
 	spikeSeconds = 0.025
 	// spikeGap is the longest lull within one spike.
-	spikeGap = 0.25
+	spikeGap = 0.1
 )
 
 // A Spike is a span in which a track's disparity is far above its usual.
