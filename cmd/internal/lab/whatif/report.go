@@ -62,7 +62,7 @@ func (r *Result) findings() []string {
 		sentences = append(sentences, fmt.Sprintf("Closest that looks smooth: %s.", r.describe(advice.Smooth)))
 	}
 	if advice.Thrifty != nil && advice.Thrifty != advice.Smooth {
-		sentences = append(sentences, fmt.Sprintf("The same, with no more than %g snapshots a second: %s.", r.SnapshotRate, r.describe(advice.Thrifty)))
+		sentences = append(sentences, fmt.Sprintf("Closest that looks smooth with no more than %g snapshots a second: %s.", r.SnapshotRate, r.describe(advice.Thrifty)))
 	}
 	return sentences
 }
