@@ -91,6 +91,7 @@ func TestErrorsNameTheKeyAndTheRemedy(t *testing.T) {
 		"rtt=1ms;delay=1ms":           "rtt: it sets the same thing as delay",
 		"loss-burst=3":                "loss-burst: it does nothing alone: give loss too",
 		"down-rate=1mbit;up-queue=1s": "up-queue: it does nothing alone: give up-rate or up-trace too",
+		"stall-regular=true":          "stall-regular: it does nothing alone: give stall too",
 		"stall=1s":                    "stall: it does nothing alone: give stall-every too",
 		"spell=1s;spell-every=5s":     "spell: it does nothing alone: give spell-delay or spell-loss too",
 		"outage=5s;outage-every=5s":   "outage: 5s does not fit in a period of 5s",
@@ -111,6 +112,18 @@ func TestFormatLinkRoundTrips(t *testing.T) {
 		link.Down.QueueBytes, link.Up.Corrupt = random.IntN(1e6), float64(random.IntN(101))/100
 		if again, err := ParseLink(FormatLink(link)); again != link {
 			t.Fatalf("%v came back as %v, %v", FormatLink(link), FormatLink(again), err)
+		}
+	}
+}
+
+func TestALinkWithASettingTurnedOffRoundTrips(t *testing.T) {
+	for _, text := range []string{
+		"preset=4g;jitter=0", "preset=4g;loss=0", "preset=starlink;up-stall=0", "preset=wifi-bad;spell=0",
+		"preset=wifi;spell-delay=0", "rate=0;queue=1s", "down-reorder=0;down-reorder-early=true",
+	} {
+		link := mustLink(t, text)
+		if again, err := ParseLink(FormatLink(link)); err != nil || again != link {
+			t.Errorf("%s was written as %v, and came back as %v, %v", text, FormatLink(link), FormatLink(again), err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package linkspec
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -165,34 +166,46 @@ func (c Change) Apply(link impair.Link) (impair.Link, error) {
 	return link, link.Validate()
 }
 
-// needs lists the keys that mean nothing without one of some others.
-var needs = []struct {
+// A need is a key that means nothing without one of some others.
+type need struct {
 	key   string
 	oneOf []string
-}{
+}
+
+var needs = []need{
 	{"jitter-shape", []string{"jitter"}}, {"jitter-cap", []string{"jitter"}}, {"jitter-correlation", []string{"jitter"}},
 	{"loss-burst", []string{"loss"}},
 	{"reorder-delay", []string{"reorder"}}, {"reorder-early", []string{"reorder"}},
 	{"queue", []string{"rate", "trace"}},
 	{"stall-every", []string{"stall"}}, {"outage-every", []string{"outage"}},
+	{"stall-regular", []string{"stall"}}, {"outage-regular", []string{"outage"}}, {"spell-regular", []string{"spell"}},
 	{"spell-every", []string{"spell"}}, {"spell-delay", []string{"spell"}}, {"spell-loss", []string{"spell"}},
 	{"stall", []string{"stall-every"}}, {"outage", []string{"outage-every"}}, {"spell", []string{"spell-every"}},
 	{"spell", []string{"spell-delay", "spell-loss"}},
 }
 
-func (c Change) checkComplete(link *impair.Link) error {
-	up, down := inForce(&link.Up), inForce(&link.Down)
-	for _, prefix := range prefixes {
-		on := func(name string) bool {
-			return prefix != "down-" && up[name] != "" || prefix != "up-" && down[name] != ""
-		}
-		// An explicit zero counts: it is how a ramp or a sweep begins.
-		given := func(name string) bool { return on(name) || c.has(name) || c.has(prefix+name) }
-		for _, n := range needs {
-			if c.has(prefix+n.key) && on(n.key) && !slices.ContainsFunc(n.oneOf, given) {
-				return blame(prefix+n.key, "it does nothing alone: give %s too", prefix+strings.Join(n.oneOf, " or "+prefix))
+// unmet yields each need that the change leaves open on link, with its key's prefix.
+func (c Change) unmet(link *impair.Link) iter.Seq2[string, need] {
+	return func(yield func(string, need) bool) {
+		up, down := inForce(&link.Up), inForce(&link.Down)
+		for _, prefix := range prefixes {
+			on := func(name string) bool {
+				return prefix != "down-" && up[name] != "" || prefix != "up-" && down[name] != ""
+			}
+			// An explicit zero counts: it is how a ramp or a sweep begins.
+			given := func(name string) bool { return on(name) || c.has(name) || c.has(prefix+name) }
+			for _, n := range needs {
+				if c.has(prefix+n.key) && on(n.key) && !slices.ContainsFunc(n.oneOf, given) && !yield(prefix, n) {
+					return
+				}
 			}
 		}
+	}
+}
+
+func (c Change) checkComplete(link *impair.Link) error {
+	for prefix, n := range c.unmet(link) {
+		return blame(prefix+n.key, "it does nothing alone: give %s too", prefix+strings.Join(n.oneOf, " or "+prefix))
 	}
 	return c.checkSchedules(&link.Up, &link.Down)
 }

@@ -42,6 +42,10 @@ func each(link impair.Link, f func(name, value string)) {
 func Format(link impair.Link) map[string]string {
 	values := map[string]string{}
 	each(link, func(name, value string) { values[name] = value })
+	// A setting outlives the one that it needs, as a shape does when the jitter is turned off.
+	for prefix, n := range (Change{values: values}).unmet(&link) {
+		values[prefix+n.oneOf[0]] = "0"
+	}
 	return values
 }
 
