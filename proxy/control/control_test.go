@@ -64,7 +64,9 @@ func TestRoutes(t *testing.T) {
 		{`PUT /v1/links/all {"trace":"../scenario/testdata/cell.trace"}`, 400, "reads no files"},
 		{`PUT /v1/links/nobody {}`, 404, `no client has the name`},
 		{"GET /v1/links/nobody", 404, `no client has the name`},
-		{"GET /v1/clients/all/rebind", 405, ""},
+		{"GET /v1/clients/all/rebind", 405, `{"error":"this route takes POST, not GET"}`},
+		{"POST /v1/links/all {}", 405, "takes GET, PUT, PATCH, DELETE, not POST"},
+		{"GET /stats", 404, `{"error":"no such route`},
 		{"GET /v1/links/all", 200, `{"links":{"a/b c":{"loss":"50%"},"default":{}}}`},
 	} {
 		if status, answer := call(h, step.request, "Content-Type: application/json"); status != step.status || !strings.Contains(answer, step.answer) {

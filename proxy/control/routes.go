@@ -40,7 +40,29 @@ func routes(p *proxy.Proxy) http.Handler {
 			}
 		})
 	}
-	return mux
+	return refuseInJSON(mux)
+}
+
+// refuseInJSON answers for mux where that would refuse a path or a method in plain text.
+func refuseInJSON(mux *http.ServeMux) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, pattern := mux.Handler(r); pattern != "" {
+			mux.ServeHTTP(w, r)
+			return
+		}
+		var allowed []string
+		for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodPost} {
+			if _, pattern := mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL}); pattern != "" {
+				allowed = append(allowed, method)
+			}
+		}
+		if len(allowed) == 0 {
+			fail(w, http.StatusNotFound, errors.New("no such route: use /v1/stats, /v1/links/NAME or /v1/clients/NAME/rebind"))
+			return
+		}
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		fail(w, http.StatusMethodNotAllowed, fmt.Errorf("this route takes %s, not %s", strings.Join(allowed, ", "), r.Method))
+	})
 }
 
 // after answers with the named links once act has been done to them.
