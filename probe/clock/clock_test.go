@@ -234,3 +234,11 @@ func TestToUnixIgnoresAPause(t *testing.T) {
 		}
 	})
 }
+
+// A hub's address without its port asks NTP's, which the error must show.
+func TestAFailureNamesThePortAsked(t *testing.T) {
+	noRoute := func(context.Context, string) (net.Conn, error) { return nil, errors.New("no route") }
+	if _, err := (Client{Source: "hub", Dial: noRoute}).Query(t.Context()); err == nil || err.Error() != "time source hub:123: no route" {
+		t.Errorf("got %v", err)
+	}
+}

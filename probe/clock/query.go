@@ -76,14 +76,14 @@ func (c Client) Query(ctx context.Context) (Exchange, error) {
 func (c Client) exchange(ctx context.Context, address string) (Exchange, netip.AddrPort, error) {
 	conn, err := c.dial(ctx, address)
 	if err != nil {
-		return Exchange{}, netip.AddrPort{}, fmt.Errorf("time source %s: %w", c.Source, err)
+		return Exchange{}, netip.AddrPort{}, fmt.Errorf("time source %s: %w", c.address(), err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()  // only to end the wait for a reply
 	remote, _ := netip.ParseAddrPort(conn.RemoteAddr().String()) // stays zero for a connection that is not IP
 
 	exchange, err := c.exchangeOn(conn, address)
 	if err != nil {
-		return Exchange{}, remote, fmt.Errorf("time source %s: %w", c.Source, err)
+		return Exchange{}, remote, fmt.Errorf("time source %s: %w", c.address(), err)
 	}
 	return exchange, remote, nil
 }
