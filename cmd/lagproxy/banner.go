@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -35,7 +37,7 @@ func printBanner(w io.Writer, o *runOptions, config proxy.Config, p *proxy.Proxy
 		fmt.Fprintf(&b, "Control API: http://%v\n", api.Addr())
 	}
 	if o.ntp != "" {
-		fmt.Fprintf(&b, "Packet log: %s, synced with %s\n", o.log, o.ntp)
+		fmt.Fprintf(&b, "Packet log: %s, taking its time from %s\n", o.log, o.ntp)
 	} else if o.log != "" {
 		fmt.Fprintf(&b, "Packet log: %s, not synced: to line it up with the game's logs, give --ntp\n", o.log)
 	}
@@ -64,17 +66,47 @@ func describeLink(w io.Writer, whose string, link impair.Link, timeline impair.T
 		delays = fmt.Sprintf("%s up and %s down", inMilliseconds(up), inMilliseconds(down))
 	}
 	fmt.Fprintf(w, "\n  adds %s, so the round trip grows by %s", delays, inMilliseconds(up+down))
-	if tail := meanTail(link.Up) + meanTail(link.Down); tail > 0 {
-		fmt.Fprintf(w, ", and by %s more on average from jitter", inMilliseconds(tail))
+	if more := (meanJitter(link.Up) + meanJitter(link.Down)).Round(100 * time.Microsecond); more > 0 {
+		fmt.Fprintf(w, ", and by %s more on average from jitter", inMilliseconds(more))
 	}
 	fmt.Fprintln(w)
+	if holdsPacketsBack(link.Up) || holdsPacketsBack(link.Down) {
+		fmt.Fprintln(w, "  packets keep their order, and waiting for a slow one raises the mean")
+	}
 }
 
-func meanTail(s impair.Settings) time.Duration {
-	if s.JitterShape == impair.Pareto || s.JitterShape == impair.Exponential {
-		return s.Jitter
+// holdsPacketsBack says whether jitter is large enough for packets at a game's rate to wait for each other.
+func holdsPacketsBack(s impair.Settings) bool {
+	return !s.JitterReorders && s.Jitter >= 10*time.Millisecond
+}
+
+// meanJitter is what jitter adds to the delay on average, order aside. A
+// symmetric shape adds only the part that the floor of no delay cuts off.
+func meanJitter(s impair.Settings) time.Duration {
+	if s.Jitter == 0 {
+		return 0
 	}
-	return 0
+	const defaultCap = 20
+	jitter, from := float64(s.Jitter), 0.0
+	limit := cmp.Or(float64(s.JitterCap)/jitter, defaultCap)
+	if s.JitterShape == impair.Uniform || s.JitterShape == impair.Normal {
+		from = min(float64(s.Delay)/jitter, limit)
+	}
+	return time.Duration(jitter * (meanExcess(s.JitterShape, from) - meanExcess(s.JitterShape, limit)))
+}
+
+// meanExcess is the mean of max(0, X - level) for a draw X of the shape, all in units of the jitter.
+func meanExcess(shape impair.Shape, level float64) float64 {
+	switch shape {
+	case impair.Normal:
+		return math.Exp(-level*level/2)/math.Sqrt(2*math.Pi) - level*math.Erfc(level/math.Sqrt2)/2
+	case impair.Pareto:
+		return math.Pow(1+level/2, -2)
+	case impair.Exponential:
+		return math.Exp(-level)
+	default:
+		return math.Pow(max(0, 1-level), 2) / 4
+	}
 }
 
 func inMilliseconds(d time.Duration) string {

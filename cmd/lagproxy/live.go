@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -91,7 +92,7 @@ func (s *screen) watch(ctx context.Context, p *proxy.Proxy) {
 // liveTable shows rates and delays since before, and drops since the start. It
 // fits the terminal, since lines that wrap or scroll away cannot be redrawn.
 func liveTable(before, now proxy.Stats, width, height int) []string {
-	const frame = 8 // lines of borders, header, totals and cursor
+	const frame = 5 // lines of header, totals and cursor, and one to spare
 	earlier := map[[2]string]proxy.ClientStats{}
 	for _, c := range before.Clients {
 		earlier[[2]string{c.Addr, c.Listen}] = c
@@ -117,10 +118,16 @@ func liveTable(before, now proxy.Stats, width, height int) []string {
 	}
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = runewidth.Truncate(line, width-1, "")
+		if runewidth.StringWidth(line) >= width {
+			line = shareOfDrops.ReplaceAllString(line, "")
+		}
+		lines[i] = runewidth.Truncate(line, width-1, "…")
 	}
 	return lines
 }
+
+// A line that is too long loses its percentages before it loses a cause.
+var shareOfDrops = regexp.MustCompile(` \([\d.]+%\)`)
 
 func liveRow(name, dir string, before, now proxy.FlowStats, seconds float64) []string {
 	delay := "-"

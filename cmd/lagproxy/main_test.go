@@ -15,6 +15,7 @@ import (
 	"github.com/disparity/disparity/cmd/internal/command"
 	"github.com/disparity/disparity/probe/clock"
 	"github.com/disparity/disparity/proxy"
+	"github.com/disparity/disparity/proxy/impair"
 )
 
 func run(t *testing.T, args ...string) (stdout, stderr string, status int) {
@@ -111,6 +112,26 @@ func TestBannerStatesTheRoundTrip(t *testing.T) {
 	wantAll(t, startProxy(t, "--delay", "200ms").banner, "adds 200 ms in each direction, so the round trip grows by 400 ms")
 	wantAll(t, startProxy(t, "--rtt", "200ms", "--up-delay", "0", "--seed", "9").banner, "adds 0 ms up and 100 ms down", "grows by 100 ms", "Seed 9.")
 	wantAll(t, startProxy(t, "--preset", "4g").banner, "Network: 4g", "grows by 13 ms, and by 8 ms more on average")
+	wantAll(t, startProxy(t, "--jitter", "50ms").banner, "grows by 0 ms, and by 25 ms more on average", "keep their order")
+}
+
+func TestTheBannersMeanJitterIsThatOfThePath(t *testing.T) {
+	const packets, jitter = 20_000, 10 * time.Millisecond
+	for shape := impair.Uniform; shape <= impair.Exponential; shape++ {
+		for _, limit := range []time.Duration{0, jitter / 2} {
+			for _, delay := range []time.Duration{0, jitter / 4, 5 * jitter} {
+				s := impair.Settings{Delay: delay, Jitter: jitter, JitterShape: shape, JitterCap: limit, JitterReorders: true}
+				path := impair.NewPath(impair.Symmetric(s), 1, "", impair.Up)
+				var added time.Duration
+				for range packets {
+					added += path.Send(0, 1).At - delay
+				}
+				if want := added / packets; (meanJitter(s) - want).Abs() > jitter/30 {
+					t.Errorf("%v, cap %v, delay %v: the banner says %v, and the path adds %v", shape, limit, delay, meanJitter(s), want)
+				}
+			}
+		}
+	}
 }
 
 func TestSummaryAndLog(t *testing.T) {
@@ -208,10 +229,21 @@ func TestLiveTableShowsTheLastSecondAndFits(t *testing.T) {
 		return s
 	}
 	before := at(1, proxy.FlowStats{Packets: 100, Bytes: 1000, Delivered: 100, Delay: &proxy.Delay{Mean: 10}})
-	now := at(3, proxy.FlowStats{Packets: 250, Bytes: 6000, Delivered: 200, Delay: &proxy.Delay{Mean: 20}, Dropped: map[string]int64{"loss": 50, "queue": 0}})
+	now := at(3, proxy.FlowStats{Packets: 250, Bytes: 6000, Delivered: 200, Delay: &proxy.Delay{Mean: 20}, Dropped: map[string]int64{"loss": 50}})
 	lines := liveTable(before, now, 70, 20)
-	if !regexp.MustCompile(`bot +│ up +│ +75 │ +20.0 │ 30.0 ms │ loss 50 \(20.0%\)`).MatchString(lines[3]) || len(lines) >= 20 || len([]rune(lines[0])) >= 70 {
+	if !regexp.MustCompile(`bot +up +75 +20.0 +30.0 ms +loss 50 \(20.0%\)`).MatchString(lines[1]) || len(lines) >= 20 || len([]rune(lines[1])) >= 70 {
 		t.Errorf("got\n%s", strings.Join(lines, "\n"))
 	}
 	wantAll(t, strings.Join(lines, "\n"), "all 30")
+
+	now = at(3, proxy.FlowStats{Packets: 250, Dropped: map[string]int64{"loss": 50, "mtu": 20, "outage": 30, "queue": 7}})
+	wantAll(t, liveTable(before, now, 80, 20)[1], "loss 50, mtu 20, outage 30, queue 7")
+}
+
+func TestSummaryFitsATerminalAndCountsWhatWaits(t *testing.T) {
+	f := proxy.FlowStats{Packets: 5000, Delivered: 4890, Queued: 10, Dropped: map[string]int64{"loss": 100}, Delay: &proxy.Delay{Mean: 50, Min: 40, Max: 60}}
+	text := summary(proxy.Stats{Up: f, Down: f, Clients: []proxy.ClientStats{{Name: "client-1", Addr: "127.0.0.1:41204", Up: f, Down: f}}})
+	if !regexp.MustCompile(`still on their way +20 `).MatchString(text) || regexp.MustCompile(`.{81}`).MatchString(text) {
+		t.Errorf("got\n%s", text)
+	}
 }

@@ -183,7 +183,7 @@ func (o *runOptions) abandon(p *proxy.Proxy, log *probe.Probe) {
 func (o *runOptions) finish(c *cli.Context, stats proxy.Stats, log *probe.Probe, screen *screen) error {
 	logErr := log.Close()
 	if dropped := log.Dropped(); dropped > 0 {
-		stats.Warnings = append(stats.Warnings, fmt.Sprintf("%d packets are missing from %s, because the disk was full or too slow; the traffic was not affected", dropped, o.log))
+		stats.Warnings = append(stats.Warnings, fmt.Sprintf("at least %d packets are missing from %s, because the disk was full or too slow; the traffic was not affected", dropped, o.log))
 	}
 	screen.erase()
 	return cmp.Or(printStats(c, stats, o.format), logErr)

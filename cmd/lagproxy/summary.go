@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 	"github.com/urfave/cli/v2"
 
@@ -55,7 +55,7 @@ func summary(stats proxy.Stats) string {
 	b.WriteString(table("llrrrrl", []string{"client", "dir", "packets", "delivered", "delay ms", "min-max", "dropped, harmed"}, rows))
 	fmt.Fprintf(&b, "%s in %.1f s. Dropped:\n", plural(stats.Up.Packets+stats.Down.Packets, "packet"), stats.UptimeSeconds)
 	for _, group := range dropGroups {
-		fmt.Fprintf(&b, "  %-29s%s\n", group.title, group.total(stats))
+		fmt.Fprintf(&b, "  %-26s%s\n", group.title, group.total(stats))
 	}
 	if late := stats.Late; late != nil {
 		fmt.Fprintf(&b, "Packets left later than planned by %.0f µs (median), %.0f µs (p99), %.0f µs (worst).\n", late.P50, late.P99, late.Max)
@@ -101,7 +101,7 @@ var dropGroups = []dropGroup{
 	{"by the kernel", []string{"kernel"}},
 	{"by the proxy's limits", []string{"limit"}},
 	{"by errors in sending", []string{"send"}},
-	{"still on their way at the end", []string{"shutdown"}},
+	{"still on their way", []string{"shutdown"}},
 }
 
 func (g dropGroup) total(stats proxy.Stats) string {
@@ -112,23 +112,34 @@ func (g dropGroup) total(stats proxy.Stats) string {
 	for _, cause := range g.causes {
 		n += stats.Up.Dropped[cause] + stats.Down.Dropped[cause]
 	}
+	if g.causes[0] == "shutdown" { // in a proxy that still runs, they are waiting
+		n += stats.Up.Queued + stats.Down.Queued
+	}
 	if n == 0 {
 		return fmt.Sprintf("%9d", n)
 	}
 	return fmt.Sprintf("%9d (%.2f%%)", n, 100*float64(n)/float64(stats.Up.Packets+stats.Down.Packets))
 }
 
-// table lays out rows. Each letter of align is l or r, for one column.
+// table lays out rows, without borders so that they fit 80 columns. Each letter of align is l or r, for one column.
 func table(align string, header []string, rows [][]string) string {
 	var alignment tw.Alignment
 	for _, letter := range align {
 		alignment = append(alignment, map[rune]tw.Align{'l': tw.AlignLeft, 'r': tw.AlignRight}[letter])
 	}
-	var out bytes.Buffer
-	t := tablewriter.NewTable(&out, tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithAlignment(alignment))
+	style := renderer.NewBlueprint(tw.Rendition{
+		Borders:  tw.BorderNone,
+		Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
+	})
+	var padded, out strings.Builder
+	t := tablewriter.NewTable(&padded, tablewriter.WithRenderer(style), tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
+		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithAlignment(alignment))
 	t.Header(header)
 	// Neither can fail: the cells are strings, and the writer is a buffer.
 	_ = t.Bulk(rows)
 	_ = t.Render()
+	for line := range strings.Lines(padded.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
 	return out.String()
 }
