@@ -11,6 +11,9 @@ import (
 // lowCoverage is the share of joined samples under which a client earns a warning.
 const lowCoverage = 0.8
 
+// fastestFrames is the most frames a second that are believed.
+const fastestFrames = 5000
+
 // checkClients warns of what the measuring showed, and fails if nothing was joined.
 func (a *analysis) checkClients() error {
 	if !slices.ContainsFunc(a.clients, func(c *client) bool { return c.samples > 0 }) {
@@ -19,7 +22,7 @@ func (a *analysis) checkClients() error {
 	for _, s := range a.sessions {
 		if len(s.Clients) == 0 {
 			a.remarks.Warnings.Add(s.Name, "this session has no client's log")
-		} else if s.Pace == 0 {
+		} else if s.Pace == 0 && !s.Sparse {
 			a.remarks.Warnings.Add(s.Subject(s.Server.Header.Node), "nothing moves in its log, so the figures say little about the netcode")
 		}
 	}
@@ -59,7 +62,7 @@ func (a *analysis) whyNothing() string {
 	case !slices.ContainsFunc(a.clients, func(c *client) bool { return c.logged > 0 }):
 		return "no sample passes all the filters together"
 	}
-	return "no client's sample falls where the server's log has the same entity; check that the server logs each at least once a second"
+	return "no client's sample falls where the server's log has the same entity; check that the server logs each at least once a second, and that t_us is in microseconds"
 }
 
 func (a *analysis) checkTracks(c *client) {
@@ -74,6 +77,9 @@ func (a *analysis) checkTracks(c *client) {
 		}
 	}
 	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)
+	if c.frameTime < 1.0/fastestFrames {
+		a.remarks.Warnings.Add(c.Subject(), "by its times it draws %.0f frames a second, so lag and rates are probably wrong; check that t_us is in microseconds", 1/c.frameTime)
+	}
 	if float64(c.samples) < lowCoverage*float64(matched) {
 		a.remarks.Warnings.Add(c.Subject(), "only %d%% of its samples could be joined; the rest fall outside the server's log, or in its gaps", 100*c.samples/matched)
 	}
@@ -132,8 +138,17 @@ func (a *analysis) checkAxes(c *client) (warned bool) {
 		a.remarks.Warnings.Add(c.Subject(), "%s, so its figures mean little; log the same axes and unit on every node", misfit)
 		return true
 	}
+	if axis := axes.Missing(); axis != "" {
+		a.remarks.Warnings.Add(c.Subject(), "its %s is always 0 and the server's is not, which adds to the disparity; log the same axes on every node", axis)
+		return true
+	}
 	if offset, ok := axes.Offset(); ok && offset.Length() > 0.25*sums.Disparity/sums.Samples {
-		a.remarks.Notes.Add(c.Subject(), "it shows everything shifted by about (%.3g, %.3g, %.3g); check that it logs the same point of each entity as the server, from the same origin",
+		// A small shift may be meant, or be the netcode's doing.
+		remarks := &a.remarks.Notes
+		if c.Session.Pace > 0 && offset.Length() > c.Session.Pace/4 {
+			remarks = &a.remarks.Warnings
+		}
+		remarks.Add(c.Subject(), "it shows everything shifted by about (%.3g, %.3g, %.3g); check that it logs the same point of each entity as the server, from the same origin",
 			offset.X, offset.Y, offset.Z)
 	}
 	return false

@@ -88,6 +88,8 @@ func TestAxesThatDoNotFit(t *testing.T) {
 			says(t, run(t, server(20, p), viewer("a", 20, p.late(0.1)).edit(change)).Warnings, "a: ", want)
 		}
 	}
+	says(t, run(t, server(20, wander), viewer("a", 20, wander).edit(func(r *logformat.Record) { r.Z = 0 })).Warnings, "its z is always 0")
+	says(t, run(t, server(20, wander), viewer("a", 20, wander).edit(func(r *logformat.Record) { r.Y += 5 })).Warnings, "shifted")
 	// A quarter of a lap behind looks like a turn of the axes, but lag explains it.
 	quiet(t, run(t, server(20, circle(2, 5)), viewer("a", 20, circle(2, 5).late(0.628))))
 	says(t, run(t, server(20, wander), viewer("a", 20, wander).edit(func(r *logformat.Record) { r.Y += 0.9 })).Notes, "shifted", "0.9")

@@ -58,6 +58,34 @@ func TestTickJoinOfFasterFrames(t *testing.T) {
 	unknown(t, "clock bound", g.ClockBound)
 }
 
+func TestRepeatedTicksWithoutTimesAreFrames(t *testing.T) {
+	flash := path(wander).plus(during(5.003, 5.006, 9))
+	r := run(t, server(12, wander), client("a").track("e", "m", 1, 11, 240, flash).edit(noTime))
+	if g := r.Groups[0]; g.Samples != 2401 || *g.Max < 8.9 || *g.FreezeShare != 0 || len(r.Warnings) != 1 {
+		t.Errorf("%s, %q", encode(t, g), r.Warnings)
+	}
+}
+
+func TestViewTickOfTheEpochBefore(t *testing.T) {
+	c := counted(client("a").track("e", "m", 0, 20, tickRate, path(wander).late(0.1)), 0, 640, 0, true).edit(func(r *logformat.Record) {
+		r.ViewTick = math.Mod(float64(r.TimeMicros)/1e6*tickRate+640-6.4, 640)
+	})
+	near(t, "view error", run(t, counted(server(19.9, wander), 0, 640, 0, true), c).Groups[0].ViewError, 0, 1e-3)
+}
+
+func TestTimesThatCannotBeRight(t *testing.T) {
+	stray := server(9, line(5))
+	stray.records[100].TimeMicros = -epoch
+	r := run(t, stray, behind(9))
+	near(t, "duration", &r.Sessions[0].DurationS, 9, 1e-6)
+	near(t, "max", r.Groups[0].Max, 1, 1e-5)
+	says(t, r.Warnings, "server: left out 1 frame")
+
+	millis := func(r *logformat.Record) { r.TimeMicros, r.HasTick = r.TimeMicros/1000, false }
+	says(t, run(t, server(9, wander).edit(millis), viewer("a", 9, wander).edit(millis)).Warnings, "a: ", "frames a second", "microseconds")
+	says(t, run(t, newNode("server", logformat.RoleServer).track("e", "", 0, 9, 0.5, wander), behind(9)).Warnings, "server: ", "over 1 s apart")
+}
+
 func TestTickJoinIgnoresWhenEntitiesAreStamped(t *testing.T) {
 	s := server(9, line(5)).track("f", "", 0, 9, tickRate, line(7)).edit(func(r *logformat.Record) {
 		if r.Entity == "f" {

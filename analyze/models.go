@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -104,7 +105,7 @@ func plain(text string) string { return strings.ReplaceAll(text, "`", "") }
 func (a *analysis) addStudy(s *study, r *Result) {
 	subject := string(s.view) + " model"
 	if len(a.pools) > 1 {
-		subject += " of " + s.pool
+		subject += " of " + cmp.Or(s.pool, "the logs without labels")
 	}
 	if s.err != nil {
 		a.remarks.Warnings.Add(subject, "not fitted: %v", s.err)

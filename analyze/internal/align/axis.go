@@ -111,6 +111,7 @@ type Axis struct {
 	Duration float64 // to the server's last sample
 	Rate     float64 // ticks a second; 0 if the server logs none
 	Assumed  bool    // nothing tells how long a tick is, so the axis is not in true seconds
+	Strays   int     // frames whose time is so far from the others' that they are left out
 	Ticks    Curve   // from the tick line to the axis; empty if the server logs no ticks
 
 	origin int64     // microseconds of reference time, near the first sample
@@ -158,23 +159,19 @@ func (a *Axis) layTimes() {
 	if server.Clock != nil {
 		a.origin = server.Clock.Near(a.origin)
 	}
-	type beat struct{ line, micros float64 }
-	beats := make([]beat, 0, min(len(server.Frames), server.Ticked))
-	first, last := math.Inf(1), math.Inf(-1)
-	for _, f := range server.Frames {
-		micros := server.since(a.origin, f.Time, f.Seq)
-		if f.Time == store.Absent || math.IsNaN(micros) {
-			continue
-		}
-		first, last = min(first, micros), max(last, micros)
-		if line := a.Line(f.Tick); a.Rate > 0 && !math.IsNaN(line) {
-			beats = append(beats, beat{line, micros})
-		}
-	}
-	if first > last {
+	first, last, ok := a.bulk()
+	if !ok {
 		return
 	}
 	a.zero, a.Duration = first, (last-first)/1e6
+	type beat struct{ line, micros float64 }
+	beats := make([]beat, 0, min(len(server.Frames), server.Ticked))
+	for _, f := range server.Frames {
+		micros, line := server.since(a.origin, f.Time, f.Seq), a.Line(f.Tick)
+		if f.Time != store.Absent && micros >= first && micros <= last && a.Rate > 0 && !math.IsNaN(line) {
+			beats = append(beats, beat{line, micros})
+		}
+	}
 	slices.SortFunc(beats, func(p, q beat) int { return cmp.Or(cmp.Compare(p.line, q.line), cmp.Compare(p.micros, q.micros)) })
 	beats = slices.CompactFunc(beats, func(p, q beat) bool { return p.line == q.line })
 	times := make([]float64, len(beats))
@@ -190,6 +187,32 @@ func (a *Axis) layTimes() {
 			a.Ticks.Add(b.line, times[i])
 		}
 	}
+}
+
+// bulk returns the span of the server's frames, in microseconds from origin. A
+// few frames that lie very far from all the others are strays, and do not count.
+func (a *Axis) bulk() (first, last float64, ok bool) {
+	times := make([]float64, 0, len(a.Server.Frames))
+	for _, f := range a.Server.Frames {
+		if micros := a.Server.since(a.origin, f.Time, f.Seq); f.Time != store.Absent && !math.IsNaN(micros) {
+			times = append(times, micros)
+		}
+	}
+	if len(times) == 0 {
+		return 0, 0, false
+	}
+	slices.Sort(times)
+	few := min(len(times)/50, 16)
+	from, to := few, len(times)-1-few
+	far := max(60e6, 10*(times[to]-times[from]))
+	for from > 0 && times[from]-times[from-1] <= far {
+		from--
+	}
+	for to < len(times)-1 && times[to+1]-times[to] <= far {
+		to++
+	}
+	a.Strays = len(times) - (to - from + 1)
+	return times[from], times[to], true
 }
 
 // HasTicks reports whether ticks can be placed on the axis.
@@ -214,17 +237,20 @@ func (a *Axis) LineNear(logged, near float64) float64 {
 		return logged + float64(a.shifts[0])
 	}
 	epoch, _ := slices.BinarySearch(a.starts, near)
-	best := math.NaN()
+	best, inside := math.NaN(), false
 	for e := max(epoch-2, 0); e <= min(epoch, len(a.shifts)-1); e++ {
 		line := logged + float64(a.shifts[e])
 		if period := float64(ticks.Period); period > 0 {
 			line -= period * math.Round((line-near)/period)
 		}
-		count := line - float64(a.shifts[e])
-		inside := count >= float64(ticks.Epochs[e].First) && count <= float64(ticks.Epochs[e].Last)
-		if inside && !(math.Abs(best-near) <= math.Abs(line-near)) {
-			best = line
+		if count := line - float64(a.shifts[e]); !(math.Abs(best-near) <= math.Abs(line-near)) {
+			best, inside = line, count >= float64(ticks.Epochs[e].First) && count <= float64(ticks.Epochs[e].Last)
 		}
+	}
+	// One that is far off belongs to an epoch or lap that the server's log lacks.
+	const farSeconds = 5
+	if !inside || math.Abs(best-near) > farSeconds*a.Rate {
+		return math.NaN()
 	}
 	return best
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/disparity/disparity/analyze/internal/align"
 	"github.com/disparity/disparity/analyze/internal/store"
+	"github.com/disparity/disparity/analyze/internal/track"
 )
 
 const (
@@ -90,18 +91,27 @@ func Unit(sessions []*Session) (string, error) {
 
 func (s *Session) checkServer(remarks *Remarks) {
 	subject := s.Subject(s.Server.Header.Node)
-	var guessed, replaced int
+	var guessed, replaced, points, continued int
 	var rewound bool
 	var wrongVelocity []string
 	for _, id := range s.Entities() {
 		t := s.Truths[id]
 		guessed, replaced, rewound = guessed+t.Guessed, replaced+t.Replaced, rewound || t.Rewound
+		if points += len(t.Points); slices.ContainsFunc(t.Points, func(p track.Point) bool { return p.Continues }) {
+			continued++
+		}
 		if t.WrongVelocity {
 			wrongVelocity = append(wrongVelocity, id)
 		}
 	}
 	if guessed > 0 {
-		remarks.Notes.Add(subject, "took %s for teleports, and did not interpolate across them; a teleport record makes it certain", Count(guessed, "jump"))
+		remarks.Notes.Add(subject, "guessed %s from jumps in its tracks; a teleport record makes it certain", Count(guessed, "teleport"))
+	}
+	if s.Axis.Strays > 0 {
+		remarks.Warnings.Add(subject, "left out %s whose time is far from all the others'", Count(s.Axis.Strays, "frame"))
+	}
+	if s.Sparse = continued == 0 && points > len(s.Truths); s.Sparse {
+		remarks.Warnings.Add(subject, "its samples are over 1 s apart, which is too far to interpolate; log more often, or check that t_us is in microseconds")
 	}
 	if len(wrongVelocity) > 0 {
 		remarks.Warnings.Add(subject, "the logged velocity of %s does not fit the positions, so it was derived from them instead; it should be in units a second", Some(wrongVelocity))

@@ -42,6 +42,7 @@ type Session struct {
 	Movers  map[string]*Member // the client that controls each entity
 	Actions []string           // which track.Input indexes
 	Flows   []Flow
+	Sparse  bool    // no two of the server's samples are close enough to interpolate
 	Pace    float64 // the typical speed of the entities that move; 0 if none does
 
 	qualify bool // its name is needed to tell nodes apart

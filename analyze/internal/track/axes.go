@@ -92,6 +92,17 @@ func (a *Axes) Offset() (Vector, bool) {
 	return mean, a.aligned >= axesProbes/2 && a.left > 0 && mean.Dot(mean)*a.aligned > 0.95*a.left
 }
 
+// Missing names an axis that the client leaves at 0, if that causes much of the distance that lag leaves.
+func (a *Axes) Missing() string {
+	for i, name := range []string{"x", "y", "z"} {
+		others := a.shown2[(i+1)%3] + a.shown2[(i+2)%3]
+		if a.aligned >= axesProbes/2 && a.shown2[i] == 0 && others > 0 && a.truth2[i] > 1e-9*others && a.truth2[i]/a.n > 0.25*a.left/a.aligned {
+			return name
+		}
+	}
+	return ""
+}
+
 // Misfit describes a change of axes that explains the shown positions far
 // better than lag does, or returns "".
 func (a *Axes) Misfit() string {

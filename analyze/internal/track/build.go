@@ -74,7 +74,7 @@ func (b *Builder) load(t *Truth, source *store.Track, base *align.Timebase) {
 		source.Load(n, batch)
 		base.Instants(batch, instants[:])
 		for i, at := range instants[:batch.Len] {
-			if math.IsNaN(at) {
+			if !(at >= -MaxGap && at <= base.Axis.Duration+MaxGap) {
 				continue
 			}
 			s := &samples[kept]

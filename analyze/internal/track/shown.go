@@ -39,16 +39,21 @@ type Shown struct {
 
 	steps                int // from one frame to the next that it continues to
 	stepTime, longestGap float64
+	untimedRepeats       int // samples with the tick of the one before, and no time
 	batch                store.Batch
 }
 
 // Load reads a track, puts it in order and keeps the last sample of each instant.
 func (s *Shown) Load(source *Source) {
 	s.Frames = slices.Grow(s.Frames[:0], source.Track.Len())
-	s.Unplaced, s.Replaced, s.Rewound = 0, 0, false
+	s.Unplaced, s.Replaced, s.Rewound, s.untimedRepeats = 0, 0, false, 0
 	if !s.read(source) {
 		slices.SortStableFunc(s.Frames, func(a, b Frame) int { return cmp.Or(cmp.Compare(a.T, b.T), cmp.Compare(a.Own, b.Own)) })
-		s.dropRepeats()
+		if s.untimedRepeats > len(s.Frames)/5 {
+			s.spreadRepeats(1 / source.Base.Axis.Rate)
+		} else {
+			s.dropRepeats()
+		}
 	}
 	s.link(source.Breaks)
 }
@@ -99,6 +104,9 @@ func (s *Shown) read(source *Source) (ordered bool) {
 			}
 			if t <= previous && (t < previous || own <= previousOwn) {
 				ordered, s.Rewound = false, s.Rewound || t < previous-2*MaxGap && !byTick
+				if byTick && t == previous && own == t {
+					s.untimedRepeats++
+				}
 			}
 			previous, previousOwn = t, own
 			f := &frames[kept]
@@ -120,6 +128,21 @@ func tickInstant(base *align.Timebase, ticks *align.Curve, stamp store.Stamp, at
 		return at, at
 	}
 	return at, float64(stamp.Time) / 1e6
+}
+
+// spreadRepeats takes the samples of each tick for evenly spaced frames, as they
+// are in a log without times that repeats many ticks.
+func (s *Shown) spreadRepeats(tick float64) {
+	for rest := s.Frames; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].T == rest[0].T {
+			n++
+		}
+		for i := range n {
+			rest[i].Own += tick * float64(i) / float64(n)
+		}
+		rest = rest[n:]
+	}
 }
 
 func (s *Shown) dropRepeats() {
