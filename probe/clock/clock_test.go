@@ -242,3 +242,19 @@ func TestAFailureNamesThePortAsked(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// A cable that is out for the first seconds must not leave a minute's match without sync.
+func TestALabsSourceKeepsItsPaceWhileUnreachable(t *testing.T) {
+	for source, want := range map[string]int{"hub:12300": 27, "192.168.1.2": 27, "time.test": 4, "192.0.2.1:123": 4} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+			defer cancel()
+			tries := 0
+			noRoute := func(context.Context, string) (net.Conn, error) { return nil, errors.New("no route") }
+			Client{Source: source, Dial: noRoute}.Follow(ctx, func(Exchange, error) { tries++ })
+			if tries != want {
+				t.Errorf("%s was tried %d times in 10 s, want %d", source, tries, want)
+			}
+		})
+	}
+}

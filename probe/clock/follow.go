@@ -1,9 +1,12 @@
 package clock
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/netip"
+	"strconv"
 	"time"
 )
 
@@ -26,14 +29,22 @@ const (
 	failuresBeforeResolving = 4
 )
 
-// paceFor tells a lab's own source from a public one. An address that did not
-// resolve counts as public.
+// paceFor tells a lab's own source from a public one.
 func paceFor(source netip.AddrPort) pace {
 	ip := source.Addr().Unmap()
 	if ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast() || source.Port() == DefaultPort {
 		return labPace
 	}
 	return publicPace
+}
+
+// asWritten returns what a valid HOST:PORT says of a source that could not be dialled:
+// its port, and its IP address unless it is a name.
+func asWritten(address string) netip.AddrPort {
+	host, digits, _ := net.SplitHostPort(address) // what does not parse stays zero, and so counts as public
+	ip, _ := netip.ParseAddr(host)
+	port, _ := strconv.ParseUint(digits, 10, 16)
+	return netip.AddrPortFrom(ip, uint16(port))
 }
 
 // Follow makes exchanges until ctx ends, and reports each one or its failure.
@@ -53,7 +64,7 @@ func (c Client) Follow(ctx context.Context, report func(Exchange, error)) {
 		}
 		report(exchange, err)
 
-		pace := paceFor(remote)
+		pace := paceFor(cmp.Or(remote, asWritten(address)))
 		gap := pace.steady
 		if asked < pace.burst {
 			gap = pace.burstGap
