@@ -215,6 +215,17 @@ func TestBadInputGetsOneLine(t *testing.T) {
 	}
 }
 
+func TestTabCompletesPresetsAndDirections(t *testing.T) {
+	for line, want := range map[string]string{
+		"--preset :wi": "wifi wifi-bad", "set --up-jitter-shape :p": "pareto", ":--up-lo": "--up-loss --up-loss-burst", ":--del": "--delay",
+	} {
+		stdout, _, _ := run(t, strings.Fields("__complete "+line)...)
+		if got := strings.Join(strings.Fields(stdout), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestPresetsSayWhatWasMeasured(t *testing.T) {
 	stdout, _, _ := run(t, "presets")
 	wantAll(t, stdout, "starlink\n  settings    rtt=40ms", "measured    round trip 64 ms (Ofcom, 2014)\n  convention  jitter")

@@ -108,10 +108,11 @@ func candidates(c *cli.Command, typed []string, current string) []string {
 	case hasValue:
 		return choicesOf(flagNamed(c, flag), flag+"=")
 	case strings.HasPrefix(current, "-"):
-		for _, f := range c.VisibleFlags() {
-			names = append(names, "--"+f.Names()[0])
+		names = append(spelt(c.VisibleFlags()), "--help")
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, current) }) {
+			return spelt(c.Flags) // those that the help leaves out, such as --up-loss
 		}
-		return append(names, "--help")
+		return names
 	case hasArguments:
 		return nil
 	case c.Name == "completion":
@@ -121,6 +122,20 @@ func candidates(c *cli.Command, typed []string, current string) []string {
 		names = append(names, sub.Name)
 	}
 	return names
+}
+
+func spelt(flags []cli.Flag) (names []string) {
+	for _, f := range flags {
+		names = append(names, "--"+f.Names()[0])
+	}
+	return names
+}
+
+// Suggest returns a flag for any text, for which Tab offers choices.
+func Suggest(name, usage string, choices ...string) *cli.GenericFlag {
+	flag := Func(name, "", usage, func(string) error { return nil })
+	flag.Value.(*funcValue).choices = choices
+	return flag
 }
 
 // flagNamed returns the flag of c that word names, or nil.
@@ -138,7 +153,7 @@ func takesValue(f cli.Flag) bool {
 	return ok && doc.TakesValue()
 }
 
-// choicesOf returns the values of a flag made by Choice, each behind prefix.
+// choicesOf returns the values of a flag made by Choice or Suggest, each behind prefix.
 func choicesOf(f cli.Flag, prefix string) (values []string) {
 	if generic, ok := f.(*cli.GenericFlag); ok {
 		if value, ok := generic.Value.(*funcValue); ok {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/disparity/disparity/cmd/internal/command"
 	"github.com/disparity/disparity/proxy/impair"
 	"github.com/disparity/disparity/proxy/scenario"
 )
@@ -35,11 +36,28 @@ func flags(category string, shown func(name string) bool) []cli.Flag {
 			if s.Switch {
 				all = append(all, &cli.BoolFlag{Name: name, Usage: s.Usage, Category: category, Hidden: hidden, DisableDefaultText: true})
 			} else {
-				all = append(all, &cli.StringFlag{Name: name, Usage: s.Usage, Category: category, Hidden: hidden})
+				flag := command.Suggest(name, s.Usage, choicesFor(s.Name)...)
+				flag.Category, flag.Hidden = category, hidden
+				all = append(all, flag)
 			}
 		}
 	}
 	return all
+}
+
+// choicesFor returns a setting's values, if they are few.
+func choicesFor(setting string) (choices []string) {
+	switch setting {
+	case "preset":
+		for _, p := range scenario.Presets() {
+			choices = append(choices, p.Name)
+		}
+	case "jitter-shape":
+		for shape := impair.Uniform; shape <= impair.Exponential; shape++ {
+			choices = append(choices, shape.String())
+		}
+	}
+	return choices
 }
 
 func spellings(s scenario.Setting) []string {
