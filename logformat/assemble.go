@@ -194,7 +194,7 @@ func (a *assembler) integer(f field, style *number.Style, value []byte) (int64, 
 	switch {
 	case err != nil:
 		return 0, err
-	case !exact && spec.kind != kindMicros:
+	case !exact && spec.kind != kindMicros && f != fieldTick: // A client's estimate of the tick may have a fraction.
 		return 0, errors.New("is not a whole number")
 	case n < 0 && spec.kind == kindCount:
 		return 0, errors.New("is negative")

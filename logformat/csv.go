@@ -23,11 +23,9 @@ type csvLog struct {
 	origins  []originColumn
 }
 
-// An originColumn is named as if it said whose log a row belongs to. It may
-// also name an entity's owner or scene node, but then has one value for each.
 type originColumn struct {
-	at       int
-	byEntity map[string]string
+	*origin
+	at int
 }
 
 func isFieldName(name string) bool { return fieldNamed(name) != noField }
@@ -50,8 +48,8 @@ func (r *Reader) startCSV(heading csvrows.Heading) error {
 		wanted = 1<<fieldFormat - 1
 	}
 	for at, name := range heading.Names {
-		if folded := foldName(name); folded == "node" || folded == "session" || folded == "client" && r.header.Role == RoleClient {
-			c.origins = append(c.origins, originColumn{at, map[string]string{}})
+		if o := originNamed(name, r.header.Role); o != nil {
+			c.origins = append(c.origins, originColumn{o, at})
 		}
 		f := fieldNamed(name)
 		if !wanted.has(f) {
@@ -119,18 +117,10 @@ func (w *row) hasNumericTime() bool {
 	return when != 0 && w.values[when.first()][0]-'0' <= 9
 }
 
-// checkOrigins refuses a table that holds the views of several nodes or runs, which would be read as one.
 func (c *csvLog) checkOrigins(entity string, cells []csvrows.Cell) error {
-	for _, origin := range c.origins {
-		value := cells[origin.at].Text
-		first, seen := origin.byEntity[entity]
-		switch {
-		case len(value) == 0 || len(value) > maxNameBytes:
-		case !seen:
-			origin.byEntity[entity] = string(value)
-		case first != string(value):
-			return fatal{fmt.Errorf("entity %q is logged under %s %q and %q; keep one file for each node and run, or rename that column if it means something else",
-				text.Excerpt([]byte(entity)), foldName(c.names[origin.at]), text.Excerpt([]byte(first)), text.Excerpt(value))}
+	for _, column := range c.origins {
+		if err := column.check(entity, cells[column.at].Text); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -56,6 +56,7 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"tick,entity,x,y\n1,p,1,2\n2,p,-1,5,2,25\n":              `f:3: the row has 6 cells for 4 columns, and "-1,5" looks like a number with a decimal comma`,
 		"tick,entity,x,y,\n1,p,1,5,2,\n":                         `f:2: the row has 6 cells for 5 columns`,
 		"Client,tick,entity,x,y\nal,1,p,1,2\nbo,1,p,1,2\n":       `f:3: entity "p" is logged under client "al" and "bo"`,
+		"role,tick,entity,x,y\nserver,1,p,1,2\nClient,1,p,1,2\n": `f:3: entity "p" is logged under role "server" and "Client"`,
 		"tick,entity,x,y,X\n":                                    `f:1: two columns are named x`,
 		"time,entity,x,y\n1,p,1,2\n":                             `f:1: there is no column named t_us, t_ms, t_s or tick`,
 		"tick,player,x,y\n1,p,1,2\n":                             `f:1: there is no column named entity`,

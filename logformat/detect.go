@@ -54,8 +54,7 @@ func (r *Reader) start() error {
 	if o.columnLine != 0 {
 		return r.startCSV(o.heading)
 	}
-	r.previewJSON()
-	return nil
+	return r.previewJSON()
 }
 
 // readOpening looks through the first lines for a header, and then for a record or column names.
@@ -107,10 +106,11 @@ func (r *Reader) readOpeningLine(o *opening, line []byte, number int) error {
 func (r *Reader) tryColumns(o *opening, line []byte, number int) error {
 	heading, _ := csvrows.ParseHeading(line, isFieldName)
 	fields := columnFields(heading)
-	isResult := slices.ContainsFunc(heading.Names, func(name string) bool { return foldName(name) == "disparity" })
+	// The joined rows have the one column, and the table of groups the other.
+	result := slices.IndexFunc(heading.Names, func(name string) bool { return foldName(name) == "disparity" || name == "snaps_per_min" })
 	switch {
-	case isResult && o.headerLine == 0:
-		return r.notLog("it is a table of results, with a disparity column")
+	case result >= 0 && o.headerLine == 0:
+		return r.notLog("it is a table of results, with a " + strings.ToLower(heading.Names[result]) + " column")
 	case fields&whenFields != 0 && (fields&positionFields == positionFields || fields.has(fieldType) && fields&(1<<fieldX|1<<fieldY) == 0):
 		o.columnLine, o.heading = number, heading
 	case o.nearMiss == nil:

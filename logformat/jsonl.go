@@ -64,20 +64,26 @@ func (r *Reader) fieldOfKey(key []byte) field {
 	return f
 }
 
-// previewJSON shows the assembler the first lines.
-func (r *Reader) previewJSON() {
+// previewJSON shows the assembler the first lines. If no header says whose log
+// this is, they must not be from several.
+func (r *Reader) previewJSON() error {
 	const mostLines = 200
-	seen := 0
+	seen, origins := 0, jsonOrigins{}
 	for line := range text.Each(r.lines.Ahead()) {
-		if r.cutJSON(text.Trim(line)) == nil {
-			for f := range r.row.given.all() {
-				r.preview(f, r.row.values[f], r.row.bare.has(f))
-			}
+		if seen++; seen > mostLines {
+			break
 		}
-		if seen++; seen == mostLines {
-			return
+		if r.cutJSON(text.Trim(line)) != nil {
+			continue
+		}
+		for f := range r.row.given.all() {
+			r.preview(f, r.row.values[f], r.row.bare.has(f))
+		}
+		if err := origins.check(r); err != nil && r.inferred {
+			return LineError{r.name, r.lines.Number() + seen, err}
 		}
 	}
+	return nil
 }
 
 // explainDamage looks for the header of another run in a damaged line: after

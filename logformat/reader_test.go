@@ -185,7 +185,7 @@ func TestUnusableLinesAreSkippedAndNamed(t *testing.T) {
 		`{"t_us":"12:00:01","entity":"p","x":1,"y":2,"z":3}`:          `is not a number`,
 		`{"t_us":18446744073709551617,"entity":"p","x":1,"y":2}`:      `is too large`,
 		`{"t_us":1.79819e+15,"entity":"p","x":1,"y":2}`:               `has lost digits`,
-		`{"tick":1.5,"entity":"p","x":1,"y":2}`:                       `tick "1.5" is not a whole number`,
+		`{"type":"snapshot","tick":1,"of_tick":1.5}`:                  `of_tick "1.5" is not a whole number`,
 		`{"entity":"p","x":1,"y":2}`:                                  `neither t_us nor tick`,
 		`{"type":"sync","t_us":1,"offset_us":5}`:                      `the sync has no rtt_us`,
 		`{"type":"sync","tick":1,"offset_us":5,"rtt_us":1}`:           `the sync has no t_us`,
@@ -340,5 +340,33 @@ func TestReadErrorsAreNotTheEnd(t *testing.T) {
 		if !errors.Is(got.err, failure) {
 			t.Errorf("after %.10q: error %v", before, got.err)
 		}
+	}
+}
+
+func TestAFractionalTickIsRounded(t *testing.T) {
+	for _, content := range []string{"tick,entity,x,y\n95.7,p,1,2\n", `{"tick":96.25,"entity":"p","x":1,"y":2}` + "\n"} {
+		wantRecords(t, readText(content), []Record{{HasTick: true, Tick: 96, Entity: "p", X: 1, Y: 2, Method: DefaultMethod}})
+	}
+}
+
+func TestJSONOfSeveralNodesIsRefused(t *testing.T) {
+	lines := func(key, first, second string) string {
+		const sample = `{"t_us":1,"entity":"p","x":1,"y":2,%q:%q}` + "\n"
+		return fmt.Sprintf(sample, key, first) + fmt.Sprintf(sample, key, second)
+	}
+	const want = `f:2: entity "p" is logged under client "al" and "bo"`
+	if err := readText(lines("client", "al", "bo")).err; err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+	for _, content := range []string{lines("client", "al", "al"), lines("role", "tank", "healer"), aliceHeader + lines("client", "al", "bo")} {
+		if got := readText(content); got.err != nil || len(got.records) != 2 {
+			t.Errorf("%s gives %d records and %v", content, len(got.records), got.err)
+		}
+	}
+}
+
+func TestATableOfGroupsIsAResult(t *testing.T) {
+	if err := readText("session,client,mean,snaps_per_min\ns,al,1,0\n").err; !errors.Is(err, ErrNotLog) || !strings.Contains(err.Error(), "table of results") {
+		t.Errorf("got %v", err)
 	}
 }
