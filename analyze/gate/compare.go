@@ -27,8 +27,6 @@ const (
 	// significance is two-sided and for each of three test groups, so noise
 	// alone fails a comparison at most 3% of the time.
 	significance = 0.02
-	// speedTolerance is the ratio of mean speeds beyond which two runs draw a warning.
-	speedTolerance = 1.25
 )
 
 // CompareOptions adjusts Compare. The zero value is the default comparison.
@@ -83,7 +81,8 @@ type comparison struct {
 	before, after *analyze.Result
 	measures      []*measure
 	smallest      map[*measure]float64
-	speedWarned   bool
+
+	speedWarned, entitiesWarned bool
 }
 
 func (c *comparison) prepare() error {
@@ -183,6 +182,7 @@ func (c *comparison) measurePair(p pair, pool string) {
 	obstacle := c.obstacle(p)
 	if obstacle == "" {
 		c.warnOfSpeed(p)
+		c.warnOfFewerEntities(p)
 	}
 	for _, m := range c.measures {
 		change := Change{
@@ -217,16 +217,6 @@ func (c *comparison) smallestEffect(m *measure, before float64, speed *float64) 
 		floor = *speed * floorMillis / 1000
 	}
 	return max(floor, cmp.Or(c.options.SmallestShare, DefaultSmallestShare)*before)
-}
-
-func (c *comparison) warnOfSpeed(p pair) {
-	before, after := p.before.MeanSpeed, p.after.MeanSpeed
-	if c.speedWarned || before == nil || after == nil || max(*before, *after) <= speedTolerance*min(*before, *after) {
-		return
-	}
-	c.speedWarned = true
-	c.Warnings = append(c.Warnings, fmt.Sprintf("the mean speed went from %s to %s, and disparity grows with speed: "+
-		"use the same movement on both sides, or compare lag alone", plain.Number(before), plain.Number(after)))
 }
 
 // decide corrects for the number of figures within each testGroup.

@@ -91,10 +91,10 @@ func (m *measure) whyUnknown() string {
 	switch m.name {
 	case "view_error":
 		return "view_error is not known: the samples need a view_tick"
-	case "lag", "residual":
-		return m.name + " is not known: no shift within 5 s lines the track up with the truth"
+	case "freezes":
+		return "freezes is not known: that takes a track that moves, within 5 s of the truth"
 	}
-	return m.name + " is not known"
+	return m.name + " is not known: that takes a track within 5 s of the truth, and times or a tick rate"
 }
 
 // unit is what the measure is shown in, if the logs' distances are in distanceUnit.
@@ -139,7 +139,7 @@ func (m *measure) parse(text string) (float64, error) {
 	case m.dimension == perMinute:
 		return 0, fmt.Errorf("is a number a minute: write it like %s", digits)
 	}
-	return 0, fmt.Errorf("is a plain number in the logs' unit: write it like %s", digits)
+	return 0, fmt.Errorf("is a plain number in the logs' unit: convert it to that unit, and leave out %q", rest)
 }
 
 // parseNumber splits text into a number that is not negative, and what follows it.

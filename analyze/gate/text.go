@@ -220,6 +220,10 @@ func (c Change) formatter(m *measure) func(*float64) string {
 		}
 	}
 	decimals := plain.DecimalsFor(scaled(&largest))
+	// Beside a large change, the smallest effect keeps a digit.
+	if c.Smallest != nil && *c.Smallest > 0 {
+		decimals = max(decimals, plain.DecimalsFor(scaled(c.Smallest))-2)
+	}
 	return func(x *float64) string { return decimals.Round(scaled(x)) }
 }
 
