@@ -60,7 +60,7 @@ func TestAwkwardDataGivesAReasonOrASmallerModel(t *testing.T) {
 		"a row a client": {func(r *row) bool { r.track.Client = fmt.Sprint(r.disparity); return r.seconds < 1 && !second(r) },
 			"disparity ~ velocity", "too few rows for each client", ""},
 		"two rows": {func(r *row) bool { return r.seconds == 0 && r.track.Client == "c00" },
-			"", "2 rows are too few", ""},
+			"", "rows, and has 2", ""},
 		"values that are not finite": {func(r *row) bool { r.disparity /= r.seconds; return true },
 			full, "6 rows were left out", "`m1`"},
 	} {

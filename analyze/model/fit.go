@@ -78,7 +78,7 @@ var errExact = errors.New("it explains every disparity exactly, which leaves no 
 // fit fits one design. An error says why the data cannot support it.
 func (d *data) fit(g design) (*Fit, error) {
 	if d.all.n < float64(g.fixed()+2) {
-		return nil, fmt.Errorf("%.0f rows are too few for its %d coefficients", d.all.n, g.fixed())
+		return nil, fmt.Errorf("it needs at least %d rows, and has %.0f", g.fixed()+2, d.all.n)
 	}
 	if !disparityVaries(&d.all, d.origin) {
 		return nil, errors.New("disparity is the same in every row")

@@ -47,7 +47,7 @@ func fitPage(r *model.Result) *page.Page {
 	p.Table(shapeTable(fit))
 	caveat := "The tables take every row as independent. Consecutive frames of a game are not, so their p values are far too small"
 	if len(sentences) == 0 {
-		p.Note(caveat + "; a column t_s gives verdicts that allow for it.")
+		p.Note(caveat + ". Verdicts that allow for it need a column t_s, and methods or speeds to compare.")
 	} else {
 		p.Note(caveat + "; the sentences at the top allow for it.")
 	}
