@@ -167,7 +167,8 @@ func (a *analysis) run(ctx context.Context, logs []*store.Log) (*Result, error) 
 	if err := a.addSeries(ctx, r); err != nil {
 		return nil, err
 	}
-	r.Warnings, r.Notes, r.LeftOut = a.remarks.Warnings.Lines(), a.remarks.Notes.Lines(), a.remarks.LeftOut.Lines()
+	r.Warnings, r.Notes = a.remarks.Warnings.Lines(), a.remarks.Notes.Lines()
+	r.LeftOut, r.Unsound = a.remarks.LeftOut.Lines(), a.remarks.Unsound.Lines()
 	r.fillLists()
 	a.progress.set("measuring", 1)
 	return r, nil

@@ -78,7 +78,7 @@ func (a *analysis) checkTracks(c *client) {
 	}
 	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)
 	if c.frameTime < 1.0/fastestFrames {
-		a.remarks.Warnings.Add(c.Subject(), "by its times it draws %.0f frames a second, so lag and rates are probably wrong; check that t_us is in microseconds", 1/c.frameTime)
+		a.remarks.Distrust(c.Subject(), "by its times it draws %.0f frames a second, so lag and rates are probably wrong; check that t_us is in microseconds", 1/c.frameTime)
 	}
 	if float64(c.samples) < lowCoverage*float64(matched) {
 		a.remarks.Warnings.Add(c.Subject(), "only %d%% of its samples could be joined; the rest fall outside the server's log, or in its gaps", 100*c.samples/matched)
@@ -120,7 +120,7 @@ func (a *analysis) checkIDs(c *client) (warned bool) {
 		}
 	}
 	if len(pairs) > 0 {
-		a.remarks.Warnings.Add(c.Subject(), "some of its ids seem to mean other entities than the server's do (its=server's: %s); pair them up with --map CLIENT/ID=SERVER_ID", session.Some(pairs))
+		a.remarks.Distrust(c.Subject(), "some of its ids seem to mean other entities than the server's do (its=server's: %s); pair them up with --map CLIENT/ID=SERVER_ID", session.Some(pairs))
 	}
 	return len(pairs) > 0
 }
@@ -135,7 +135,7 @@ func (a *analysis) checkAxes(c *client) (warned bool) {
 		}
 	}
 	if misfit := axes.Misfit(); misfit != "" {
-		a.remarks.Warnings.Add(c.Subject(), "%s, so its figures mean little; log the same axes and unit on every node", misfit)
+		a.remarks.Distrust(c.Subject(), "%s, so its figures mean little; log the same axes and unit on every node", misfit)
 		return true
 	}
 	if axis := axes.Missing(); axis != "" {

@@ -42,6 +42,8 @@ type Result struct {
 	Notes    []string `json:"notes"`
 	// LeftOut repeats the warnings about logs that were given but could not be used at all.
 	LeftOut []string `json:"left_out"`
+	// Unsound repeats the warnings about clients whose figures mean little, as with swapped axes.
+	Unsound []string `json:"unsound"`
 
 	// Timelines has an entry for each session, if Options.Timelines is set.
 	Timelines []Timeline `json:"-"`

@@ -39,6 +39,7 @@ func TestCheck(t *testing.T) {
 		"an empty log": {"p95=1", func(r result, _ budget) {
 			r.Sessions[0].Nodes = append(r.Sessions[0].Nodes, analyze.Node{Name: "carol", Role: "client"})
 		}, unknown, "the log of carol holds no samples"},
+		"swapped axes": {"p95=1", func(r result, _ budget) { r.Unsound = []string{"bob: its axes look swapped"} }, unknown, "bob: its axes"},
 		"a crashed client": {"p95=1", func(r result, _ budget) { r.Sessions[0].MeasuredS, r.Sessions[0].Nodes[2].Ended = 90, false },
 			unknown, "bob covers 30.0 s of 90.0 s"},
 		"a log cut short": {"p95=1", func(r result, _ budget) {

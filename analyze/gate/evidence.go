@@ -64,9 +64,9 @@ func moves(row *analyze.Row) bool {
 
 const nobodyMoves = "nobody moves, and any netcode shows a still entity well"
 
-// absences lists the clients and parts of logs that a result lacks.
+// absences lists the clients and parts of logs that a result lacks, or cannot vouch for.
 func (e Evidence) absences(result *analyze.Result) []string {
-	reasons := slices.Clone(result.LeftOut)
+	reasons := slices.Concat(result.LeftOut, result.Unsound)
 	for _, session := range result.Sessions {
 		seconds := map[string]float64{} // by client with joined samples
 		for _, row := range result.Groups {

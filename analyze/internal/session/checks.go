@@ -174,7 +174,9 @@ func (m *Member) Check(remarks *Remarks) {
 		remarks.Warnings.Add(subject, "nothing was joined: %s", m.Problem)
 		return
 	}
-	if m.doubt != "" {
+	if m.unsound {
+		remarks.Distrust(subject, "%s", m.doubt)
+	} else if m.doubt != "" {
 		remarks.Warnings.Add(subject, "%s", m.doubt)
 	}
 	if len(m.Unmatched) > 0 {

@@ -147,6 +147,7 @@ func (m *Member) joinByTick(forced bool) (problem string) {
 	}
 	m.Base.Place(placements)
 	if ours, theirs := m.MeasuredRate(), m.Session.Axis.Rate; ours > 0 && !m.Session.Axis.Assumed && math.Abs(ours/theirs-1) > 0.05 {
+		m.unsound = true
 		m.doubt = fmt.Sprintf("joined by tick, but it counts %.3g ticks a second and the server %.3g, so its tick is probably a frame count and its figures mean nothing; log sync records", ours, theirs)
 	}
 	for _, p := range placements {

@@ -11,12 +11,19 @@ type Remarks struct {
 	Warnings List // of what may make a figure wrong
 	Notes    List // of what was sorted out without harm
 	LeftOut  List // the warnings of logs that could not be used
+	Unsound  List // the warnings of clients whose figures mean little
 }
 
 // LeaveOut warns of a log that was given and cannot be used.
 func (r *Remarks) LeaveOut(subject, format string, args ...any) {
 	r.Warnings.Add(subject, format, args...)
 	r.LeftOut.Add(subject, format, args...)
+}
+
+// Distrust warns that a client's figures do not measure its netcode.
+func (r *Remarks) Distrust(subject, format string, args ...any) {
+	r.Warnings.Add(subject, format, args...)
+	r.Unsound.Add(subject, format, args...)
 }
 
 // A List is remarks in the order that they were first made. The same words

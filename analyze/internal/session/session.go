@@ -61,7 +61,8 @@ type Member struct {
 	Problem   string
 	Unmatched []string // ids that the server lacks
 
-	doubt string // what its join had to assume
+	doubt   string // what its join had to assume
+	unsound bool   // the logs show that assumption to be false
 }
 
 // Subject returns what to call one of the session's nodes in a remark.
