@@ -120,7 +120,7 @@ func (a *analysis) prepare(ctx context.Context, logs []*store.Log) error {
 	a.progress.begin("aligning", 1, 0.2)
 	sessions, err := session.Sort(logs, &a.remarks)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w%s", err, firstOf(&a.remarks.LeftOut))
 	}
 	if a.sessions, err = a.chooseSessions(sessions); err != nil {
 		return err

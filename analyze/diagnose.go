@@ -29,6 +29,7 @@ func (a *analysis) checkClients() error {
 	for _, c := range a.clients {
 		c.Check(&a.remarks)
 		if c.Problem == "" {
+			a.checkRepeats(c)
 			a.checkTracks(c)
 			// Each of these faults also looks like the next.
 			if !a.checkAxes(c) && !a.checkIDs(c) {
@@ -39,20 +40,26 @@ func (a *analysis) checkClients() error {
 	return nil
 }
 
+// firstOf returns a remark to go after an error, as it is not shown otherwise and may be the cause.
+func firstOf(remarks *session.List) string {
+	if lines := remarks.Lines(); len(lines) > 0 {
+		return " (" + lines[0] + ")"
+	}
+	return ""
+}
+
 func (a *analysis) whyNothing() string {
 	longest, clients := 0.0, 0
 	for _, s := range a.sessions {
 		longest, clients = max(longest, s.Axis.Duration), clients+len(s.Clients)
 	}
 	if clients == 0 {
-		why := "there is no client's log for " + a.sessions[0].Server.Name() + "; add at least one"
-		if lines := a.remarks.Warnings.Lines(); len(lines) > 0 {
-			why += " (" + lines[0] + ")"
-		}
-		return why
+		return "there is no client's log for " + a.sessions[0].Server.Name() + "; add at least one" + firstOf(&a.remarks.Warnings)
 	}
 	for _, c := range a.clients {
-		if c.Problem != "" {
+		if c.Problem != "" && c.Samples > 0 {
+			return c.Node.Name() + ": " + c.Problem + firstOf(&a.remarks.Warnings)
+		} else if c.Problem != "" { // which already says what was skipped
 			return c.Node.Name() + ": " + c.Problem
 		}
 	}
@@ -65,18 +72,35 @@ func (a *analysis) whyNothing() string {
 	return "no client's sample falls where the server's log has the same entity; check that the server logs each at least once a second, and that t_us is in microseconds"
 }
 
-func (a *analysis) checkTracks(c *client) {
-	var replaced, matched int
-	var rewound bool
+// checkRepeats reports samples that share an instant. A few are rollbacks, and many have another cause.
+func (a *analysis) checkRepeats(c *client) {
+	var replaced int
+	var rewound, spread bool
 	for _, g := range c.groups {
 		for _, t := range g.tracks {
-			replaced, rewound = replaced+t.Replaced, rewound || t.Rewound
+			replaced, rewound, spread = replaced+t.Replaced, rewound || t.Rewound, spread || t.Spread
+		}
+	}
+	if replaced > c.logged/4 {
+		a.remarks.Warnings.Add(c.Subject(), "%d%% of its samples share their instant with a later one, which counts instead; "+
+			"its clock may be coarser than its frames, which makes the lag too small, or two methods or nodes are logged as one", 100*replaced/(replaced+c.logged))
+		replaced = 0
+	}
+	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)
+	if spread {
+		a.remarks.Notes.Add(c.Subject(), "samples that share a tick were taken for frames; if they come from several methods, log each one's method")
+	}
+}
+
+func (a *analysis) checkTracks(c *client) {
+	var matched int
+	for _, g := range c.groups {
+		for _, t := range g.tracks {
 			if t.Truth != nil {
 				matched += t.Logged
 			}
 		}
 	}
-	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)
 	if c.frameTime < 1.0/fastestFrames {
 		a.remarks.Distrust(c.Subject(), "by its times it draws %.0f frames a second, so lag and rates are probably wrong; check that t_us is in microseconds", 1/c.frameTime)
 	}

@@ -1,8 +1,11 @@
 package analyze_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/disparity/disparity/analyze"
 	"github.com/disparity/disparity/logformat"
 )
 
@@ -20,5 +23,33 @@ func TestFiguresThatMeanLittleAreListed(t *testing.T) {
 	}
 	if r := run(t, s, late().unsynced(3)); len(r.Warnings) == 0 || len(r.Unsound) > 0 {
 		t.Errorf("a fair join by tick gives the warnings %q, of which %q are unsound", r.Warnings, r.Unsound)
+	}
+}
+
+func TestInstantsThatManySamplesShare(t *testing.T) {
+	coarse := behind(9).edit(func(r *logformat.Record) { r.TimeMicros, r.HasTick = r.TimeMicros/50_000*50_000, false })
+	says(t, run(t, server(9, line(5)), coarse).Warnings, "share their instant", "coarser than its frames")
+
+	twoMethods := behind(9).track("e", "m", 1, 9, tickRate, line(5)).edit(noTime)
+	says(t, run(t, server(9, line(5)), twoMethods).Notes, "share a tick", "method")
+}
+
+func TestRefusalsNameWhatCouldNotBeRead(t *testing.T) {
+	const sample = `{"t_us":1,"entity":"e","x":1,"y":2}` + "\n"
+	for want, files := range map[string]map[string]string{
+		"server.csv: not a log: it is empty": {"server.csv": "", "a.jsonl": sample},
+		"the sync has no rtt_us": {
+			"server.jsonl": `{"t_us":9000000000,"entity":"e","x":1,"y":2}`,
+			"a.jsonl":      sample + `{"type":"sync","t_us":1,"offset_us":8999999999}`,
+		},
+	} {
+		dir := t.TempDir()
+		for name, text := range files {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		_, err := analyze.Files(t.Context(), []string{dir}, analyze.Options{})
+		refuses(t, err, want)
 	}
 }

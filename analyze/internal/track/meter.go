@@ -36,6 +36,7 @@ type Reading struct {
 	Sightings []Sighting
 
 	Replaced int
+	Spread   bool
 	Rewound  bool
 }
 
@@ -55,7 +56,7 @@ type Meter struct {
 // Measure adds a track to a tally.
 func (m *Meter) Measure(source *Source, settings Settings, tally *Tally) Reading {
 	m.Load(source)
-	r := Reading{Logged: len(m.Frames) + m.Unplaced, Replaced: m.Replaced, Rewound: m.Rewound, Steps: m.steps, StepTime: m.stepTime}
+	r := Reading{Logged: len(m.Frames) + m.Unplaced, Replaced: m.Replaced, Rewound: m.Rewound, Spread: m.Spread, Steps: m.steps, StepTime: m.stepTime}
 	m.Times, m.Speeds, m.Accels, m.active = m.Times[:0], m.Speeds[:0], m.Accels[:0], m.active[:0]
 	if source.Truth == nil {
 		return r

@@ -36,6 +36,7 @@ type Shown struct {
 	Unplaced int  // samples that have no place on the axis
 	Replaced int  // samples that a later one for the same instant changed
 	Rewound  bool // its time ran backwards by over a second
+	Spread   bool // samples that share a tick were taken for frames
 
 	steps                int // from one frame to the next that it continues to
 	stepTime, longestGap float64
@@ -46,10 +47,10 @@ type Shown struct {
 // Load reads a track, puts it in order and keeps the last sample of each instant.
 func (s *Shown) Load(source *Source) {
 	s.Frames = slices.Grow(s.Frames[:0], source.Track.Len())
-	s.Unplaced, s.Replaced, s.Rewound, s.untimedRepeats = 0, 0, false, 0
+	s.Unplaced, s.Replaced, s.Rewound, s.Spread, s.untimedRepeats = 0, 0, false, false, 0
 	if !s.read(source) {
 		slices.SortStableFunc(s.Frames, func(a, b Frame) int { return cmp.Or(cmp.Compare(a.T, b.T), cmp.Compare(a.Own, b.Own)) })
-		if s.untimedRepeats > len(s.Frames)/5 {
+		if s.Spread = s.untimedRepeats > len(s.Frames)/5; s.Spread {
 			s.spreadRepeats(1 / source.Base.Axis.Rate)
 		} else {
 			s.dropRepeats()
