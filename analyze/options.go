@@ -98,6 +98,8 @@ type Options struct {
 type Sample struct {
 	Session, Client, Entity, Method string
 	View                            View
+	Pool                            string // as in a Row
+	Host                            bool   // a hosting player's, which no pooled figure includes
 
 	TimeS        float64    // since the server's first sample
 	Shown, Truth [3]float64 // x, y, z

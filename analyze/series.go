@@ -64,7 +64,7 @@ func (a *analysis) listSamples(g *group, truth *track.Truth, frames []track.Fram
 		return nil
 	}
 	var sample Sample
-	cursor := truth.Cursor()
+	cursor, hosts := truth.Cursor(), g.Hosts()
 	for i := range frames {
 		f := &frames[i]
 		position, ok := cursor.Seek(f.T)
@@ -72,7 +72,7 @@ func (a *analysis) listSamples(g *group, truth *track.Truth, frames []track.Fram
 			continue
 		}
 		sample = Sample{
-			Session: g.Session.Name, Client: g.Name, Entity: truth.Entity, Method: g.method, View: g.view,
+			Session: g.Session.Name, Client: g.Name, Entity: truth.Entity, Method: g.method, View: g.view, Pool: g.pool, Host: hosts,
 			TimeS: f.T, Shown: f.Array(), Truth: position.Array(), Disparity: f.Minus(position).Length(), Weight: g.weight(),
 		}
 		sample.Velocity, sample.Acceleration = cursor.Motion()

@@ -118,6 +118,8 @@ const (
 	sessionColumn
 	entityColumn
 	viewColumn
+	poolColumn
+	hostColumn
 )
 
 var fitColumns = []logformat.Column{
@@ -131,15 +133,22 @@ var fitColumns = []logformat.Column{
 	sessionColumn:      {Name: "session", Optional: true},
 	entityColumn:       {Name: "entity", Optional: true},
 	viewColumn:         {Name: "view", Optional: true},
+	poolColumn:         {Name: "pool", Optional: true},
+	hostColumn:         {Name: "host", Optional: true},
 }
 
 func readFitTable(c *cli.Context, rows *logformat.TableReader, onlyView string) (*model.Table, []string, error) {
-	table, views, warnings := &model.Table{}, map[string]bool{}, []string{}
+	table, views, pools, warnings := &model.Table{}, map[string]bool{}, map[string]bool{}, []string{}
+	var hosted int
 	var current model.Track
 	var series *model.Series
 	for rows.Next() && c.Err() == nil {
 		view := strings.ToLower(rows.Text(viewColumn))
 		if view != cmp.Or(onlyView, view) {
+			continue
+		}
+		if strings.EqualFold(rows.Text(hostColumn), "true") {
+			hosted++
 			continue
 		}
 		track := model.Track{
@@ -153,7 +162,7 @@ func readFitTable(c *cli.Context, rows *logformat.TableReader, onlyView string) 
 			}
 			series = table.Series(track)
 		}
-		views[view] = true
+		views[view], pools[rows.Text(poolColumn)] = true, true
 		series.Add(rows.Number(timeColumn), rows.Number(disparityColumn), rows.Number(velocityColumn), rows.Number(accelerationColumn))
 	}
 	if count, first := rows.Skipped(); count > 0 {
@@ -161,6 +170,13 @@ func readFitTable(c *cli.Context, rows *logformat.TableReader, onlyView string) 
 	}
 	if views[string(analyze.Own)] && views[string(analyze.Remote)] {
 		warnings = append(warnings, "own and remote entities are fitted together, though they run different code: choose one with --view")
+	}
+	if hosted > 0 {
+		warnings = append(warnings, fmt.Sprintf("rows of a hosting player left out: %d", hosted))
+	}
+	if names := slices.Sorted(maps.Keys(pools)); len(names) > 1 {
+		warnings = append(warnings, fmt.Sprintf("%d pools are fitted together, such as %q and %q: write the rows of one with disparity analyze --label",
+			len(names), names[0], names[1]))
 	}
 	return table, warnings, cmp.Or(c.Err(), rows.Err())
 }

@@ -123,3 +123,14 @@ func TestFitRefusesWithTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestFitHeedsPoolsAndHosts(t *testing.T) {
+	text := "client,method,velocity,disparity,pool,host\n"
+	for i := range 20 {
+		text += fmt.Sprintf("a,lerp,%d,%d,network=lan,false\nb,lerp,%[1]d,%[1]d,network=4g,false\nh,lerp,%[1]d,0,network=4g,true\n", i, i%3)
+	}
+	stdout, stderr, _ := run(t, "fit", writeTable(t, text))
+	if !strings.Contains(stdout, "Rows: 40. Clients: 2.") || !strings.Contains(stderr, "left out: 20") || !strings.Contains(stderr, `such as "network=4g" and "network=lan"`) {
+		t.Errorf("%s%s", stdout, stderr)
+	}
+}

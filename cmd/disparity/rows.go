@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,10 @@ import (
 	"github.com/disparity/disparity/analyze/report/page"
 )
 
-const rowsHeader = "session,client,entity,method,view,input,t_s,disparity,velocity,acceleration,weight,x,y,z,true_x,true_y,true_z\n"
+const rowsHeader = "session,client,entity,method,view,input,t_s,disparity,velocity,acceleration,weight,x,y,z,true_x,true_y,true_z,pool,host\n"
+
+// unlabelled is the pool of sessions without labels. Other programs take an empty cell for a missing value.
+const unlabelled = "unlabelled"
 
 // A rowsFile is where --rows writes the joined samples. It appears whole, or not at all.
 type rowsFile struct {
@@ -29,9 +33,10 @@ type rowsFile struct {
 	buffer     *bufio.Writer
 	count      int
 
-	names [6]string // of the last row
-	line  []byte    // starts with names, as CSV
-	fixed int       // their length
+	names [6]string    // of the last row
+	line  []byte       // starts with names, as CSV
+	fixed int          // their length
+	end   bytes.Buffer // its pool and host, as CSV; they change only with the names
 }
 
 // choose takes the file's name. It refuses a file that holds anything but rows,
@@ -115,7 +120,9 @@ func (f *rowsFile) open(options *analyze.Options) (err error) {
 func (f *rowsFile) write(s *analyze.Sample) error {
 	if names := [...]string{s.Session, s.Client, s.Entity, s.Method, string(s.View), s.Input}; names != f.names {
 		fields := bytes.NewBuffer(f.line[:0])
-		if err := page.CSV(fields, [][]string{names[:]}); err != nil {
+		f.end.Reset()
+		end := []string{cmp.Or(s.Pool, unlabelled), strconv.FormatBool(s.Host)}
+		if err := errors.Join(page.CSV(fields, [][]string{names[:]}), page.CSV(&f.end, [][]string{end})); err != nil {
 			return err
 		}
 		f.names, f.line, f.fixed = names, fields.Bytes(), fields.Len()-len("\n")
@@ -124,7 +131,7 @@ func (f *rowsFile) write(s *analyze.Sample) error {
 	for _, v := range [...]float64{s.Disparity, s.Velocity, s.Acceleration, s.Weight, s.Shown[0], s.Shown[1], s.Shown[2], s.Truth[0], s.Truth[1], s.Truth[2]} {
 		line = strconv.AppendFloat(append(line, ','), v, 'g', -1, 64)
 	}
-	line = append(line, '\n')
+	line = append(append(line, ','), f.end.Bytes()...)
 	f.line = line
 	f.count++
 	_, err := f.buffer.Write(f.line)
