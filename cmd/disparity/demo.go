@@ -73,7 +73,7 @@ func (d *demo) run(c *cli.Context) error {
 	}
 	record, err := d.play(c)
 	if err != nil {
-		return err
+		return cmp.Or(c.Err(), err) // an early interrupt is not the link's fault
 	}
 	fmt.Fprintf(c.App.ErrWriter, "Logs: %s\n\n", filepath.Join(m.Dir, m.Session+"-*.jsonl"))
 
