@@ -69,7 +69,7 @@ func (d *demo) run(c *cli.Context) error {
 	fmt.Fprintf(c.App.ErrWriter, "Playing %v over UDP on loopback (seed %d):\n", m.Duration, m.Seed)
 	for _, p := range m.Players {
 		up, down := p.Link.Up.Delay, p.Link.Down.Delay
-		fmt.Fprintf(c.App.ErrWriter, "  %-5s on %s (round trip from %v)\n", p.Name, p.Labels["link"], up+down)
+		fmt.Fprintf(c.App.ErrWriter, "  %-5s on %s (base round trip %v)\n", p.Name, p.Labels["link"], up+down)
 	}
 	record, err := d.play(c)
 	if err != nil {

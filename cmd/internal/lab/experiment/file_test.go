@@ -156,3 +156,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheManualsExampleOpens(t *testing.T) {
+	manual, err := os.ReadFile("../../../../docs/experiments.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(manual), "```yaml")
+	example, _, _ = strings.Cut(example, "```")
+	if e := mustParse(t, example); e.Runs() != 20 || len(e.methods) != 4 {
+		t.Errorf("%d runs of %v", e.Runs(), e.methods)
+	}
+}
