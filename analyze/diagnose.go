@@ -102,7 +102,7 @@ func (a *analysis) checkTracks(c *client) {
 		}
 	}
 	if c.frameTime < 1.0/fastestFrames {
-		a.remarks.Distrust(c.Subject(), "by its times it draws %.0f frames a second, so lag and rates are probably wrong; check that t_us is in microseconds", 1/c.frameTime)
+		a.remarks.Warnings.Add(c.Subject(), "by its times it draws %.0f frames a second, so lag and rates are probably wrong; check that t_us is in microseconds", 1/c.frameTime)
 	}
 	if float64(c.samples) < lowCoverage*float64(matched) {
 		a.remarks.Warnings.Add(c.Subject(), "only %d%% of its samples could be joined; the rest fall outside the server's log, or in its gaps", 100*c.samples/matched)

@@ -82,7 +82,7 @@ func TestTimesThatCannotBeRight(t *testing.T) {
 	says(t, r.Warnings, "server: left out 1 frame")
 
 	millis := func(r *logformat.Record) { r.TimeMicros, r.HasTick = r.TimeMicros/1000, false }
-	says(t, run(t, server(9, wander).edit(millis), viewer("a", 9, wander).edit(millis)).Unsound, "a: ", "frames a second", "microseconds")
+	says(t, run(t, server(9, wander).edit(millis), viewer("a", 9, wander).edit(millis)).Warnings, "a: ", "frames a second", "microseconds")
 	says(t, run(t, newNode("server", logformat.RoleServer).track("e", "", 0, 9, 0.5, wander), behind(9)).Warnings, "server: ", "over 1 s apart")
 }
 
