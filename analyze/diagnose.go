@@ -75,15 +75,19 @@ func (a *analysis) whyNothing() string {
 // checkRepeats reports samples that share an instant. A few are rollbacks, and many have another cause.
 func (a *analysis) checkRepeats(c *client) {
 	var replaced int
-	var rewound, spread bool
+	var rewound, spread, coarse bool
 	for _, g := range c.groups {
 		for _, t := range g.tracks {
-			replaced, rewound, spread = replaced+t.Replaced, rewound || t.Rewound, spread || t.Spread
+			replaced, rewound = replaced+t.Replaced, rewound || t.Rewound
+			spread, coarse = spread || t.Spread, coarse || t.Coarse
 		}
+	}
+	if coarse {
+		a.remarks.Warnings.Add(c.Subject(), "its clock is coarser than its frames, so only the first frame of each instant counts, and the lag may be a frame too small; log a finer clock")
 	}
 	if replaced > c.logged/4 {
 		a.remarks.Warnings.Add(c.Subject(), "%d%% of its samples share their instant with a later one, which counts instead; "+
-			"its clock may be coarser than its frames, which makes the lag too small, or two methods or nodes are logged as one", 100*replaced/(replaced+c.logged))
+			"two methods or nodes may be logged as one, or its clock be coarser than its frames", 100*replaced/(replaced+c.logged))
 		replaced = 0
 	}
 	session.CheckOrder(c.Subject(), replaced, rewound, &a.remarks)

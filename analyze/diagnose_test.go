@@ -27,8 +27,19 @@ func TestFiguresThatMeanLittleAreListed(t *testing.T) {
 }
 
 func TestInstantsThatManySamplesShare(t *testing.T) {
-	coarse := behind(9).edit(func(r *logformat.Record) { r.TimeMicros, r.HasTick = r.TimeMicros/50_000*50_000, false })
-	says(t, run(t, server(9, line(5)), coarse).Warnings, "share their instant", "coarser than its frames")
+	coarse := client("a").track("e", "m", 1, 9, 200, line(5).late(0.2)).edit(func(r *logformat.Record) {
+		r.TimeMicros, r.HasTick = r.TimeMicros/50_000*50_000, false
+	})
+	r := run(t, server(9, line(5)), coarse)
+	near(t, "mean", r.Groups[0].Mean, 1, 1e-6)
+	near(t, "lag", r.Groups[0].LagMillis, 200, 0.01)
+	says(t, r.Warnings, "coarser than its frames, so only the first")
+
+	for _, first := range []float64{0.5, 0.2 + 1.0/tickRate} { // another method; the frame before its update
+		r = run(t, server(9, line(5)), viewer("a", 9, line(5).late(first)).track("e", "m", 1, 9, tickRate, line(5).late(0.2)))
+		near(t, "mean", r.Groups[0].Mean, 1, 1e-6)
+		says(t, r.Warnings, "50% of its samples share their instant")
+	}
 
 	twoMethods := behind(9).track("e", "m", 1, 9, tickRate, line(5)).edit(noTime)
 	says(t, run(t, server(9, line(5)), twoMethods).Notes, "share a tick", "method")

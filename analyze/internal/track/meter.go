@@ -37,6 +37,7 @@ type Reading struct {
 
 	Replaced int
 	Spread   bool
+	Coarse   bool
 	Rewound  bool
 }
 
@@ -56,7 +57,10 @@ type Meter struct {
 // Measure adds a track to a tally.
 func (m *Meter) Measure(source *Source, settings Settings, tally *Tally) Reading {
 	m.Load(source)
-	r := Reading{Logged: len(m.Frames) + m.Unplaced, Replaced: m.Replaced, Rewound: m.Rewound, Spread: m.Spread, Steps: m.steps, StepTime: m.stepTime}
+	r := Reading{
+		Logged: len(m.Frames) + m.Unplaced, Steps: m.steps, StepTime: m.stepTime,
+		Replaced: m.Replaced, Rewound: m.Rewound, Spread: m.Spread, Coarse: m.Coarse,
+	}
 	m.Times, m.Speeds, m.Accels, m.active = m.Times[:0], m.Speeds[:0], m.Accels[:0], m.active[:0]
 	if source.Truth == nil {
 		return r

@@ -37,6 +37,7 @@ type Shown struct {
 	Replaced int  // samples that a later one for the same instant changed
 	Rewound  bool // its time ran backwards by over a second
 	Spread   bool // samples that share a tick were taken for frames
+	Coarse   bool // its clock moves less often than its frames
 
 	steps                int // from one frame to the next that it continues to
 	stepTime, longestGap float64
@@ -44,15 +45,16 @@ type Shown struct {
 	batch                store.Batch
 }
 
-// Load reads a track, puts it in order and keeps the last sample of each instant.
+// Load reads a track, puts it in order and keeps one sample of each instant.
 func (s *Shown) Load(source *Source) {
 	s.Frames = slices.Grow(s.Frames[:0], source.Track.Len())
-	s.Unplaced, s.Replaced, s.Rewound, s.Spread, s.untimedRepeats = 0, 0, false, false, 0
+	s.Unplaced, s.Replaced, s.Rewound, s.Spread, s.Coarse, s.untimedRepeats = 0, 0, false, false, false, 0
 	if !s.read(source) {
 		slices.SortStableFunc(s.Frames, func(a, b Frame) int { return cmp.Or(cmp.Compare(a.T, b.T), cmp.Compare(a.Own, b.Own)) })
 		if s.Spread = s.untimedRepeats > len(s.Frames)/5; s.Spread {
 			s.spreadRepeats(1 / source.Base.Axis.Rate)
 		} else {
+			s.Coarse = source.Base.Basis != align.ByTick && s.clockIsCoarse()
 			s.dropRepeats()
 		}
 	}
@@ -129,35 +131,4 @@ func tickInstant(base *align.Timebase, ticks *align.Curve, stamp store.Stamp, at
 		return at, at
 	}
 	return at, float64(stamp.Time) / 1e6
-}
-
-// spreadRepeats takes the samples of each tick for evenly spaced frames, as they
-// are in a log without times that repeats many ticks.
-func (s *Shown) spreadRepeats(tick float64) {
-	for rest := s.Frames; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].T == rest[0].T {
-			n++
-		}
-		for i := range n {
-			rest[i].Own += tick * float64(i) / float64(n)
-		}
-		rest = rest[n:]
-	}
-}
-
-func (s *Shown) dropRepeats() {
-	kept := s.Frames[:1]
-	for _, f := range s.Frames[1:] {
-		last := &kept[len(kept)-1]
-		if f.T != last.T || f.Own != last.Own {
-			kept = append(kept, f)
-			continue
-		}
-		if f.Vector != last.Vector {
-			s.Replaced++
-		}
-		*last = f
-	}
-	s.Frames = kept
 }
