@@ -120,9 +120,7 @@ func (f *experimentFlags) write(c *cli.Context, result *experiment.Result) error
 	if err := f.printAs(c, printed, result, result.Rows()); err != nil {
 		return err
 	}
-	for _, warning := range result.Warnings {
-		command.Warn(c, "%s", page.Line(warning))
-	}
+	printRemarks(c, result.Warnings, nil)
 	report, charts := result.Page("html")
 	if f.plots != "" {
 		for i, chart := range charts {

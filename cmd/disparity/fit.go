@@ -47,9 +47,7 @@ likeness of consecutive rows; session, entity and weight then refine them.
 			if err != nil {
 				return err
 			}
-			for _, warning := range result.Warnings {
-				command.Warn(c, "%s", page.Line(warning))
-			}
+			printRemarks(c, result.Warnings, nil)
 			switch format {
 			case "json":
 				return page.JSON(c.App.Writer, newFitJSON(result))

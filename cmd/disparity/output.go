@@ -82,12 +82,7 @@ func (o *output) write(c *cli.Context, result *analyze.Result) error {
 	if err := o.print(c.App.Writer, result, options); err != nil {
 		return err
 	}
-	for _, warning := range result.Warnings {
-		command.Warn(c, "%s", page.Line(warning))
-	}
-	for _, note := range result.Notes {
-		fmt.Fprintln(c.App.ErrWriter, "note:", page.Line(note))
-	}
+	printRemarks(c, result.Warnings, result.Notes)
 	if o.plots != "" {
 		plots := report.Plots(result)
 		for _, plot := range plots {
@@ -114,6 +109,16 @@ func saveHTML(c *cli.Context, path string, write func(io.Writer) error) error {
 	}
 	fmt.Fprintln(c.App.ErrWriter, "Report:", page.Line(path))
 	return nil
+}
+
+// printRemarks prints warnings and notes, which may hold names from logs, to standard error.
+func printRemarks(c *cli.Context, warnings, notes []string) {
+	for _, warning := range warnings {
+		command.Warn(c, "%s", page.Line(warning))
+	}
+	for _, note := range notes {
+		fmt.Fprintln(c.App.ErrWriter, "note:", page.Line(note))
+	}
 }
 
 func (o *output) print(w io.Writer, result *analyze.Result, options report.Options) error {

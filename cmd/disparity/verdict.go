@@ -75,12 +75,7 @@ func (v *verdict) finish(c *cli.Context, report *gate.Report, err error) error {
 	if err := v.print(c.App.Writer, report); err != nil {
 		return err
 	}
-	for _, warning := range report.Warnings {
-		command.Warn(c, "%s", page.Line(warning))
-	}
-	for _, note := range report.Notes {
-		fmt.Fprintln(c.App.ErrWriter, "note:", page.Line(note))
-	}
+	printRemarks(c, report.Warnings, report.Notes)
 	if v.junit != "" {
 		if err := saveJUnit(v.junit, report); err != nil {
 			return fmt.Errorf("cannot write %s: %w", v.junit, err)

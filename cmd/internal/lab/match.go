@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -124,9 +125,7 @@ func (m *Match) serverConfig(record *Record, open opener) (server.Config, error)
 		Labels: map[string]string{"seed": strconv.FormatUint(m.Seed, 10)},
 		OnShot: func(shot server.Shot) { record.Shots = append(record.Shots, shot) },
 	}
-	for key, value := range m.Labels {
-		config.Labels[key] = value
-	}
+	maps.Copy(config.Labels, m.Labels)
 	if m.Settings.Hosted {
 		config.Host = m.clientConfig(m.Players[0], open)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -106,15 +105,8 @@ func (s *store) load(index int) *run {
 
 func (s *store) save(index int, r *run) error {
 	drafts := s.draftFolder(index)
-	logs, err := os.ReadDir(drafts)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for _, log := range logs {
-		if s.out == "" {
-			break
-		}
-		if err := os.Rename(filepath.Join(drafts, log.Name()), filepath.Join(s.out, log.Name())); err != nil {
+	if s.out != "" {
+		if err := moveAll(drafts, s.out); err != nil {
 			return err
 		}
 	}
@@ -123,6 +115,19 @@ func (s *store) save(index int, r *run) error {
 		return err
 	}
 	return errors.Join(writeWhole(s.runFile(index), text), os.RemoveAll(drafts))
+}
+
+func moveAll(from, to string) error {
+	files, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := os.Rename(filepath.Join(from, file.Name()), filepath.Join(to, file.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish forgets the runs, unless their logs are kept: then the same command

@@ -120,6 +120,8 @@ func intervalNote(figures []*model.Estimate, shown bool) string {
 		}
 	}
 	switch {
+	case !slices.ContainsFunc(figures, func(f *model.Estimate) bool { return f != nil }):
+		return "No run gave this figure."
 	case len(halves) == 0:
 		return "There are too few runs for intervals."
 	case shown:
