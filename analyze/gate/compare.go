@@ -10,6 +10,7 @@ import (
 
 	"github.com/disparity/disparity/analyze"
 	"github.com/disparity/disparity/analyze/internal/plain"
+	"github.com/disparity/disparity/analyze/model"
 )
 
 // DefaultSmallestShare is the smallest change that counts, as a share of the figure before.
@@ -229,7 +230,7 @@ func (c *comparison) decide() {
 		}
 	}
 	for _, ps := range groups {
-		holm(ps)
+		model.Holm(ps)
 	}
 	regressed := map[string]bool{}
 	for i := range c.Changes {

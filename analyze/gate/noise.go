@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -71,14 +69,4 @@ func welch(difference float64, a, b noise) (interval [2]float64, p float64) {
 	student := distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: 1 / (shareA*shareA/a.df + shareB*shareB/b.df)}
 	margin := student.Quantile(0.975)
 	return [2]float64{difference - margin, difference + margin}, 2 * student.Survival(math.Abs(difference))
-}
-
-// holm adjusts p values in place for their number, by Holm's step-down method.
-func holm(ps []*float64) {
-	slices.SortStableFunc(ps, func(a, b *float64) int { return cmp.Compare(*a, *b) })
-	var floor float64
-	for i, p := range ps {
-		floor = max(floor, min(1, *p*float64(len(ps)-i)))
-		*p = floor
-	}
 }

@@ -62,7 +62,7 @@ func (r *Result) judge(j *jackknife, ranking []int, unit string) {
 			r.Verdicts = append(r.Verdicts, j.compare(m, ranking[1]))
 		}
 	}
-	tested := holm(r.Verdicts)
+	tested := adjustP(r.Verdicts)
 	var unpaired []Verdict
 	for i := range r.Verdicts {
 		v := &r.Verdicts[i]
@@ -115,19 +115,14 @@ func (j *jackknife) compare(a, b int) Verdict {
 	return v
 }
 
-// holm adjusts the verdicts' P by Holm's step-down method, and returns how many have one.
-func holm(verdicts []Verdict) int {
+// adjustP adjusts the verdicts' P by Holm's step-down method, and returns how many have one.
+func adjustP(verdicts []Verdict) int {
 	var ps []*float64
 	for _, v := range verdicts {
 		if v.P != nil {
 			ps = append(ps, v.P)
 		}
 	}
-	slices.SortStableFunc(ps, func(a, b *float64) int { return cmp.Compare(*a, *b) })
-	var floor float64
-	for i, p := range ps {
-		floor = max(floor, min(1, *p*float64(len(ps)-i)))
-		*p = floor
-	}
+	Holm(ps)
 	return len(ps)
 }
