@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/disparity/disparity/analyze/report"
 	"github.com/disparity/disparity/analyze/report/page"
 	"github.com/disparity/disparity/cmd/internal/command"
 	"github.com/disparity/disparity/cmd/internal/lab/experiment"
@@ -121,21 +122,25 @@ func (f *experimentFlags) write(c *cli.Context, result *experiment.Result) error
 		return err
 	}
 	printRemarks(c, result.Warnings, nil)
-	report, charts := result.Page("html")
+	if f.plots == "" && f.html == "" {
+		return nil
+	}
+	document, charts := result.Page("html")
 	if f.plots != "" {
+		plots := make([]report.Plot, len(charts))
 		for i, chart := range charts {
 			var svg bytes.Buffer
-			if err := report.SVG(&svg, chart); err != nil {
+			if err := document.SVG(&svg, chart); err != nil {
 				return err
 			}
-			if err := save(filepath.Join(f.plots, fmt.Sprintf("%s-%02d.svg", result.Experiment, i+1)), svg.Bytes()); err != nil {
-				return err
-			}
+			plots[i] = report.Plot{Name: fmt.Sprintf("%s-%02d.svg", result.Experiment, i+1), SVG: svg.Bytes()}
 		}
-		fmt.Fprintf(c.App.ErrWriter, "Charts: %d in %s\n", len(charts), page.Line(f.plots))
+		if err := savePlots(c, f.plots, plots); err != nil {
+			return err
+		}
 	}
 	if f.html != "" {
-		return saveHTML(c, f.html, report.HTML)
+		return saveHTML(c, f.html, document.HTML)
 	}
 	return nil
 }

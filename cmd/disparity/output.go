@@ -84,18 +84,25 @@ func (o *output) write(c *cli.Context, result *analyze.Result) error {
 	}
 	printRemarks(c, result.Warnings, result.Notes)
 	if o.plots != "" {
-		plots := report.Plots(result)
-		for _, plot := range plots {
-			if err := save(filepath.Join(o.plots, plot.Name), plot.SVG); err != nil {
-				return err
-			}
+		if err := savePlots(c, o.plots, report.Plots(result)); err != nil {
+			return err
 		}
-		fmt.Fprintf(c.App.ErrWriter, "Charts: %d in %s\n", len(plots), page.Line(o.plots))
 	}
 	if o.html == "" {
 		return nil
 	}
 	return saveHTML(c, o.html, func(w io.Writer) error { return report.HTML(w, result, options) })
+}
+
+// savePlots saves charts in a folder, and says where they went.
+func savePlots(c *cli.Context, dir string, plots []report.Plot) error {
+	for _, plot := range plots {
+		if err := save(filepath.Join(dir, plot.Name), plot.SVG); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(c.App.ErrWriter, "Charts: %d in %s\n", len(plots), page.Line(dir))
+	return nil
 }
 
 // saveHTML renders a page in full before it touches the file, and says where it went.
@@ -151,12 +158,17 @@ func save(path string, content []byte) error {
 	return nil
 }
 
+// lacksFileName reports whether path is spelt as nothing, as standard output or as a folder.
+func lacksFileName(path string) bool {
+	return path == "" || path == "-" || os.IsPathSeparator(path[len(path)-1])
+}
+
 // checkReplaceable refuses a path that holds anything but a page or a chart. It
 // goes by content, because in `--html logs/*` the victim is not among the inputs.
 func checkReplaceable(path, example string) error {
 	info, err := os.Stat(path)
 	switch {
-	case path == "" || path == "-" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
+	case lacksFileName(path) || err == nil && info.IsDir():
 		return fmt.Errorf("needs a file name, such as %s", example)
 	case err != nil || !info.Mode().IsRegular():
 		return nil // nothing can be lost; if it cannot be written either, writing says why

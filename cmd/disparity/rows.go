@@ -43,7 +43,7 @@ type rowsFile struct {
 // because in `--rows logs/*` the victim is not among the inputs.
 func (f *rowsFile) choose(path string) error {
 	info, err := os.Stat(path)
-	if path == "" || path == "-" || os.IsPathSeparator(path[len(path)-1]) || err == nil && !info.Mode().IsRegular() {
+	if lacksFileName(path) || err == nil && !info.Mode().IsRegular() {
 		return errors.New("needs a file name, such as rows.csv")
 	}
 	if err == nil && info.Size() > 0 && !holdsRows(path) {

@@ -56,7 +56,7 @@ func (v *verdict) prepare(options *analyze.Options) error {
 func checkJUnitPath(path string) error {
 	info, err := os.Stat(path)
 	switch {
-	case path == "" || path == "-" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
+	case lacksFileName(path) || err == nil && info.IsDir():
 		return errors.New("needs a file name, such as junit.xml")
 	case err == nil && info.Mode().IsRegular() && info.Size() > 0 && !strings.EqualFold(filepath.Ext(path), ".xml"):
 		return errors.New("that file exists and is not named .xml, so it may be a log: name a new file, or remove it first")
